@@ -1,0 +1,1 @@
+//! Searches for the smallest failing build, and for a fix.

@@ -1,0 +1,1 @@
+//! The library that records OpenCL calls inside an application.
