@@ -76,6 +76,8 @@ conda_packages() {
 # need_rust [CARGO-COMMAND...]: puts a Rust that is new enough, and has those commands, on PATH.
 need_rust() {
     apt_packages build-essential ca-certificates
+    # Unless its own folder is on PATH, cargo prefers the plug-ins there, whatever their version.
+    PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
     has_rust "$@" && return
     conda_packages rust "rust=$lab_rust"
     PATH=$lab/rust/bin:$PATH

@@ -24,11 +24,10 @@ fn a_command_sees_only_the_drivers_that_it_is_given() {
     build(&dir, KERNEL, "")
         .run()
         .stderr_has("CL_PLATFORM_NOT_FOUND_KHR");
-    let clinfo = Driver::ALL
-        .into_iter()
-        .fold(dir.command("clinfo").arg("-l"), Cmd::on)
-        .run();
-    assert_eq!(clinfo.stdout.matches("Device #0").count(), 5, "{clinfo}");
+    let clinfo = dir.command("clinfo").arg("-l").on_five_platforms().run();
+    assert_eq!(clinfo.stdout.matches("Platform #").count(), 5, "{clinfo}");
+    let query = dir.command(program("clquery")).on_five_platforms().run();
+    query.exits(1).stdout_has("CL_DEVICE_HALF_FP_CONFIG: -30");
 }
 
 #[test]
@@ -56,6 +55,18 @@ fn mdrun_reads_its_private_kernel_folder() {
         "{output}"
     );
     assert!(output.contains(GROMACS_KERNELS), "{output}");
+}
+
+#[test]
+fn mdrun_takes_its_amd_path_on_any_processor() {
+    let dir = Scratch::new();
+    let run = mdrun(&dir).on(&pocl7_on_amd()).run().exits(1);
+    let output = [run.stdout, run.stderr, dir.read("md.log")].concat();
+    assert!(output.contains("-D_AMD_SOURCE_"), "{output}");
+    assert!(
+        output.contains("incompatible pointer to integer conversion"),
+        "{output}"
+    );
 }
 
 #[test]
@@ -184,4 +195,12 @@ fn a_faulty_driver_can_call_opencl_itself() {
         .run()
         .exits(0)
         .stderr_has("two calls of its own");
+}
+
+#[test]
+fn a_faulty_driver_can_report_another_vendor_to_mdrun() {
+    let dir = Scratch::new();
+    let faulty = faulty_driver(Driver::Pocl7, Fault::ReportsVendor("NVIDIA"));
+    let run = mdrun(&dir).on(&faulty).run();
+    assert!(dir.read("md.log").contains("vendor: NVIDIA"), "{run}");
 }

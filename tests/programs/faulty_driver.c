@@ -5,6 +5,7 @@
 //   -DERRORS_ONLY_THROUGH_CALLBACK   a failed build's log goes to the context's callback alone
 //   -DFAIL_EVERY_OTHER_BUILD         a process's first, third, fifth... build fails
 //   -DCALL_OPENCL                    each build makes two calls through the global symbols
+//   -DDEVICE_VENDOR='"name"'         the answer to CL_DEVICE_VENDOR
 // It patches the real driver's dispatch table, so one process cannot use both as distinct drivers.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
@@ -194,21 +195,53 @@ static cl_int build_info(cl_program program, cl_device_id device, cl_program_bui
     return real.clGetProgramBuildInfo(program, device, name, room, value, size_out);
 }
 
-static void patch(cl_icd_dispatch *table) {
-    size_t into_page = (uintptr_t)table % getpagesize();
-    if (mprotect((char *)table - into_page, into_page + sizeof *table, PROT_READ | PROT_WRITE)) abort();
-    // Older drivers have shorter tables. Everything used here is in OpenCL 1.0.
-    memcpy(&real, table, offsetof(cl_icd_dispatch, clGetExtensionFunctionAddress));
-    table->clBuildProgram = build;
-    table->clGetProgramBuildInfo = build_info;
+#ifdef DEVICE_VENDOR
+static cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size_out) {
+    if (name == CL_DEVICE_VENDOR) return answer(DEVICE_VENDOR, sizeof DEVICE_VENDOR, room, value, size_out);
+    return real.clGetDeviceInfo(device, name, room, value, size_out);
+}
+#endif
+
+#define REPLACE(name, function) {#name, offsetof(cl_icd_dispatch, name), function}
+static const struct replacement {
+    const char *name;
+    size_t offset;
+    void *function;
+} replacements[] = {
+    REPLACE(clBuildProgram, build),
+    REPLACE(clGetProgramBuildInfo, build_info),
+#ifdef DEVICE_VENDOR
+    REPLACE(clGetDeviceInfo, device_info),
+#endif
 #ifdef MISCOMPILE_KERNEL
-    table->clCreateKernel = create_kernel;
+    REPLACE(clCreateKernel, create_kernel),
 #endif
 #ifdef ERRORS_ONLY_THROUGH_CALLBACK
-    table->clCreateContext = create_context;
-    table->clCreateContextFromType = create_context_from_type;
+    REPLACE(clCreateContext, create_context),
+    REPLACE(clCreateContextFromType, create_context_from_type),
 #endif
+    {0},
+};
+
+static void patch(char *table) {
+    size_t into_page = (uintptr_t)table % getpagesize();
+    // Older drivers have shorter tables. Everything used here is in OpenCL 1.0.
+    size_t size = offsetof(cl_icd_dispatch, clGetExtensionFunctionAddress);
+    if (mprotect(table - into_page, into_page + size, PROT_READ | PROT_WRITE)) abort();
+    memcpy(&real, table, size);
+    for (const struct replacement *r = replacements; r->name; r++) *(void **)(table + r->offset) = r->function;
 }
+
+// With version 2 of cl_khr_icd, the loader makes a table of its own by asking for each name.
+#define BY_NAME "clIcdGetFunctionAddressForPlatformKHR"
+static void *function_by_name(cl_platform_id platform, const char *name) {
+    for (const struct replacement *r = replacements; r->name; r++)
+        if (!strcmp(name, r->name)) return r->function;
+    void *(*real_by_name)(cl_platform_id, const char *) = real_address(BY_NAME);
+    return real_by_name(platform, name);
+}
+
+static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 
 static void load(void) {
     void *library = dlopen(REAL_DRIVER, RTLD_LAZY);
@@ -220,12 +253,11 @@ static void load(void) {
     real_address = dlsym(library, "clGetExtensionFunctionAddress");
     real_platforms = real_address("clIcdGetPlatformIDsKHR");
     if (real_platforms(1, &platform, NULL)) abort();
-    patch(*(cl_icd_dispatch **)platform);
+    patch(*(char **)platform);
 }
 
 static cl_int platforms(cl_uint room, cl_platform_id *found, cl_uint *count) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    pthread_once(&loaded, load);
     return real_platforms(room, found, count);
 }
 
@@ -240,5 +272,7 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *found, cl_uint *coun
 void *clGetExtensionFunctionAddress(const char *name) {
     if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return platforms;
     if (!strcmp(name, "clGetPlatformInfo")) return platform_info;
-    return real_address ? real_address(name) : NULL;
+    pthread_once(&loaded, load);
+    void *address = real_address(name);
+    return address && !strcmp(name, BY_NAME) ? function_by_name : address;
 }

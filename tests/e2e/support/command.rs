@@ -104,6 +104,17 @@ impl Cmd {
         self
     }
 
+    /// PoCL 7, Intel, rusticl, Oclgrind and Mesa's Clover, which has no device, in that order.
+    /// The two PoCLs share a soname, so no application can use both.
+    pub fn on_five_platforms(self) -> Self {
+        self.on(Driver::Pocl7)
+            .on(Driver::Intel)
+            .on(Driver::Rusticl)
+            .on(Driver::Oclgrind)
+            .on("/etc/OpenCL/vendors/mesa.icd")
+            .env("OCL_ICD_PLATFORM_SORT", "none")
+    }
+
     /// Adds `--icd FILE`.
     pub fn icd(self, driver: impl Icd) -> Self {
         self.arg("--icd").arg(driver.icd_file())
@@ -154,8 +165,12 @@ impl Cmd {
             return icd.clone();
         }
         fs::create_dir(&folder).unwrap();
-        for (index, icd) in self.icds.iter().enumerate() {
-            fs::copy(icd, folder.join(format!("{index}.icd"))).unwrap();
+        for index in 0..self.icds.len() {
+            fs::File::create(folder.join(format!("{index}.icd"))).unwrap();
+        }
+        // The loader takes files in the file system's order, and drivers clash in some orders.
+        for (file, icd) in fs::read_dir(&folder).unwrap().zip(&self.icds) {
+            fs::copy(icd, file.unwrap().path()).unwrap();
         }
         folder
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Cmd, Scratch, cached, copy_folder, lab, repo};
+use super::{Cmd, Driver, Fault, Scratch, cached, copy_folder, faulty_driver, lab, repo};
 
 /// The folder of a [`Scratch`] that [`mdrun`] reads its kernels from. A test may delete it.
 pub const GROMACS_KERNELS: &str = "gromacs-kernels";
@@ -20,6 +20,12 @@ pub fn mdrun(dir: &Scratch) -> Cmd {
         .env("GMX_OCL_FILE_PATH", dir.path(GROMACS_KERNELS))
         .env("GMX_GPU_DISABLE_COMPATIBILITY_CHECK", "1")
         .env("GMX_OCL_FORCE_CPU", "1")
+}
+
+/// The `.icd` file of PoCL 7 as it is on an AMD processor, where [`mdrun`] adds `-D_AMD_SOURCE_`
+/// and fails to build. Record on this; the trace then fails on plain PoCL 7 on any processor.
+pub fn pocl7_on_amd() -> PathBuf {
+    faulty_driver(Driver::Pocl7, Fault::ReportsVendor("AuthenticAMD"))
 }
 
 fn gmx() -> PathBuf {

@@ -52,6 +52,8 @@ pub enum Fault<'a> {
     FailsEveryOtherBuild,
     /// Each build calls `clGetProgramInfo`, and `clGetContextInfo` from a thread, by their global symbols.
     CallsOpenCl,
+    /// Answers `CL_DEVICE_VENDOR` with this.
+    ReportsVendor(&'a str),
 }
 
 /// The `.icd` file of a driver that is `real` but for `fault`.
@@ -67,6 +69,7 @@ pub fn faulty_driver(real: Driver, fault: Fault) -> PathBuf {
         }
         Fault::ErrorsOnlyThroughCallback => vec!["-DERRORS_ONLY_THROUGH_CALLBACK".into()],
         Fault::FailsEveryOtherBuild => vec!["-DFAIL_EVERY_OTHER_BUILD".into()],
+        Fault::ReportsVendor(vendor) => vec![text("DEVICE_VENDOR", vendor)],
         Fault::CallsOpenCl => vec!["-DCALL_OPENCL".into()],
     };
     let real_library = text("REAL_DRIVER", &real.library());
