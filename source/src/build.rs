@@ -1,6 +1,8 @@
 //! Everything that a compiler reads for one build.
 
-use bstr::BString;
+use std::borrow::Cow;
+
+use bstr::{BStr, BString};
 use serde::{Deserialize, Serialize};
 
 /// How the recording system spells and compares paths.
@@ -46,9 +48,62 @@ pub struct Build {
     pub embedded: Vec<Header>,
 }
 
+/// One of the texts of a [`Build`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum FileId {
+    Main,
+    /// An index into [`Includes::headers`].
+    Header(usize),
+    /// An index into [`Build::embedded`].
+    Embedded(usize),
+}
+
 impl Build {
+    /// A build of one string, with no headers.
+    pub fn of(source: impl Into<BString>, options: impl Into<BString>) -> Self {
+        Self {
+            strings: vec![source.into()],
+            options: options.into(),
+            ..Self::default()
+        }
+    }
+
     /// The main source as the compiler sees it.
     pub fn source(&self) -> BString {
         bstr::concat(&self.strings).into()
+    }
+
+    /// The main source, then each header.
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        std::iter::once(FileId::Main)
+            .chain((0..self.includes.headers.len()).map(FileId::Header))
+            .chain((0..self.embedded.len()).map(FileId::Embedded))
+    }
+
+    /// `None` for the main source.
+    pub fn header(&self, file: FileId) -> Option<&Header> {
+        match file {
+            FileId::Main => None,
+            FileId::Header(index) => self.includes.headers.get(index),
+            FileId::Embedded(index) => self.embedded.get(index),
+        }
+    }
+
+    pub fn text(&self, file: FileId) -> Cow<'_, [u8]> {
+        match (self.header(file), self.strings.as_slice()) {
+            (Some(Header { text, .. }), _) | (None, [text]) => Cow::Borrowed(text),
+            (None, _) => Cow::Owned(self.source().into()),
+        }
+    }
+
+    /// A header's recorded path, or `kernel.cl` for the main source.
+    pub fn name(&self, file: FileId) -> &BStr {
+        self.header(file)
+            .map_or(crate::KERNEL_FILE.into(), |header| header.path.as_ref())
+    }
+
+    /// The bytes in the main source and all headers.
+    pub fn size(&self) -> usize {
+        self.files().map(|file| self.text(file).len()).sum()
     }
 }

@@ -1,7 +1,32 @@
 //! OpenCL C as text: build options, includes and self-contained builds. Loads no driver.
+//!
+//! [`scan_includes`] gathers what a build could read, which makes a [`Build`] stand alone.
+//! [`Build::lay_out`] puts it on disk for a driver, and [`Build::write_folder`] for a person.
+//! [`log`] reads what the driver answered.
 
 #![forbid(unsafe_code)]
 
 mod build;
+pub mod directive;
+pub mod edit;
+mod folder;
+mod layout;
+pub mod lex;
+pub mod log;
+pub mod macros;
+mod misplaced;
+pub mod options;
+mod outside;
+mod path;
+mod relocate;
+mod scan;
+mod search;
+mod signature;
 
-pub use build::{Build, Header, Includes, PathStyle};
+pub use build::{Build, FileId, Header, Includes, PathStyle};
+pub use folder::{KERNEL_FILE, OPTIONS_FILE};
+pub use layout::{FileError, LaidOut};
+pub use misplaced::find_misplaced;
+pub use scan::{Files, scan_includes, scan_includes_with};
+pub use search::Resolver;
+pub use signature::{Ending, Signature};
