@@ -1,0 +1,30 @@
+//! The OpenCL API, described once. Recording, printing, replay and export all derive from it.
+
+/// A constant of `opencl-sys`, or the value given for one that it lacks.
+macro_rules! constant {
+    ($name:ident) => {
+        $name
+    };
+    ($name:ident $value:literal) => {
+        $value
+    };
+}
+
+#[macro_use]
+mod table;
+
+pub mod abi;
+mod constants;
+mod function;
+mod names;
+mod queries;
+mod role;
+mod shape;
+
+pub use function::{Class, Function, Keep, Param, Returns, Signature};
+pub use names::{
+    Answer, FlagSet, Query, build_status_name, enum_name, execution_status_name, status_name,
+};
+pub use queries::{DEVICE_QUERIES, OBJECT_QUERIES, PLATFORM_QUERIES};
+pub use role::{CallbackKind, Extent, Kind, Role};
+pub use shape::{Arguments, ImageKind, Shape, element_size};

@@ -1,0 +1,165 @@
+//! Names for statuses, enums, flags and queries.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use super::constants::{self, Named};
+use super::{DEVICE_QUERIES, Kind, OBJECT_QUERIES, PLATFORM_QUERIES};
+
+fn name_in(set: &[Named], value: i64) -> Option<&'static str> {
+    set.iter()
+        .find(|named| named.0 == value)
+        .map(|named| named.1)
+}
+
+/// The name of a status, or its number.
+pub fn status_name(status: i32) -> Cow<'static, str> {
+    name_in(constants::STATUSES, status.into())
+        .map_or_else(|| format!("error {status}").into(), Cow::from)
+}
+
+/// The name of a query, a property key or any other enum; they share one range of numbers.
+pub fn enum_name(value: u64) -> Option<&'static str> {
+    let value = u32::try_from(value).ok()?;
+    Query::find(value)
+        .map(|query| query.name)
+        .or_else(|| name_in(constants::ENUMS, value.into()))
+}
+
+pub fn execution_status_name(status: i32) -> Cow<'static, str> {
+    name_in(constants::EXECUTION_STATUSES, status.into())
+        .map_or_else(|| status_name(status), Cow::from)
+}
+
+pub fn build_status_name(status: i32) -> Option<&'static str> {
+    name_in(constants::BUILD_STATUSES, status.into())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagSet {
+    DeviceType,
+    QueueProperties,
+    Memory,
+    Map,
+    Migration,
+    FpConfig,
+    SvmCapabilities,
+}
+
+impl FlagSet {
+    /// The bits as a C expression, such as `CL_MEM_READ_ONLY|0x100000`.
+    pub fn describe(self, mut bits: u64) -> String {
+        let set = match self {
+            FlagSet::DeviceType => constants::DEVICE_TYPES,
+            FlagSet::QueueProperties => constants::QUEUE_PROPERTIES,
+            FlagSet::Memory => constants::MEMORY_FLAGS,
+            FlagSet::Map => constants::MAP_FLAGS,
+            FlagSet::Migration => constants::MIGRATION_FLAGS,
+            FlagSet::FpConfig => constants::FP_CONFIG,
+            FlagSet::SvmCapabilities => constants::SVM_CAPABILITIES,
+        };
+        let mut names: Vec<Cow<str>> = Vec::new();
+        for &(flag, name) in set {
+            if bits & flag as u64 == flag as u64 {
+                names.push(name.into());
+                bits &= !flag as u64;
+            }
+        }
+        match (bits, names.is_empty()) {
+            (0, true) => names.push("0".into()),
+            (0, false) => {}
+            _ => names.push(format!("{bits:#x}").into()),
+        }
+        names.join("|")
+    }
+}
+
+/// The type of a query's answer. A trace holds the driver's bytes as content, unless noted.
+/// A numeric answer may be an array of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// With its closing NUL.
+    Text,
+    Uint,
+    Ulong,
+    /// As wide as the recording process's pointers.
+    Size,
+    Bool,
+    Enum,
+    Flags(FlagSet),
+    BuildStatus,
+    ExecutionStatus,
+    Version,
+    /// An array of `cl_name_version`.
+    NameVersions,
+    Bytes,
+    /// Recorded as a `List` of handles.
+    Handles(Kind),
+    /// Holds pointers of the recording process, so it is recorded as `Opaque`.
+    Addresses,
+    /// Recorded as a `List` with the [`fingerprint`](crate::fingerprint) of each binary.
+    Binaries,
+}
+
+#[derive(Debug)]
+pub struct Query {
+    pub value: u32,
+    pub name: &'static str,
+    pub answer: Answer,
+    /// The extension that defines it. The shim asks only drivers that list the extension.
+    pub extension: Option<&'static str>,
+}
+
+impl Query {
+    pub fn find(value: u32) -> Option<&'static Query> {
+        static SORTED: LazyLock<Vec<&Query>> = LazyLock::new(|| {
+            let mut all: Vec<_> = [PLATFORM_QUERIES, DEVICE_QUERIES, OBJECT_QUERIES]
+                .into_iter()
+                .flatten()
+                .collect();
+            all.sort_by_key(|query| query.value);
+            all
+        });
+        SORTED
+            .binary_search_by_key(&value, |query| query.value)
+            .ok()
+            .map(|at| SORTED[at])
+    }
+
+    /// Whether two runs on one device may well answer differently.
+    pub fn is_volatile(&self) -> bool {
+        [
+            "REFERENCE_COUNT",
+            "MAP_COUNT",
+            "PROFILING_COMMAND",
+            "EXECUTION_STATUS",
+            "FREE_MEMORY",
+            "BUFFER_STATE",
+        ]
+        .iter()
+        .any(|part| self.name.contains(part))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use opencl_sys::*;
+
+    use super::*;
+
+    #[test]
+    fn values_get_their_names() {
+        assert_eq!(status_name(-11), "CL_BUILD_PROGRAM_FAILURE");
+        assert_eq!(status_name(-9999), "error -9999");
+        assert_eq!(enum_name(0x1033), Some("CL_DEVICE_HALF_FP_CONFIG"));
+        assert_eq!(enum_name(0x10B5), Some("CL_RGBA"));
+        assert_eq!(
+            FlagSet::DeviceType.describe(CL_DEVICE_TYPE_ALL),
+            "CL_DEVICE_TYPE_ALL"
+        );
+        assert_eq!(
+            FlagSet::Memory.describe(CL_MEM_READ_ONLY | 1 << 40),
+            "CL_MEM_READ_ONLY|0x10000000000"
+        );
+    }
+}

@@ -1,0 +1,288 @@
+//! The streams of each process, merged by time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::Trace;
+use super::chunks::Chunk;
+use crate::api::Function;
+use crate::codec::{Decoder, record_tag};
+use crate::layout::StreamPlace;
+use crate::{Call, Entry, Error, Gap, Noted, Result, limits};
+
+/// Each function with the number of values in its entry and in its return.
+static VALUE_COUNTS: LazyLock<Vec<(Function, usize, usize)>> = LazyLock::new(|| {
+    let counts = |&function: &Function| {
+        let outputs = function
+            .params()
+            .iter()
+            .filter(|param| param.role.has_output())
+            .count();
+        let extras =
+            usize::from(function.has_result()) + usize::from(function.has_output_attachment());
+        (
+            function,
+            function.params().len() + usize::from(function.has_input_attachment()),
+            outputs + extras,
+        )
+    };
+    Function::ALL.iter().map(counts).collect()
+});
+
+/// What a cursor stands on. A call is kept apart, so that its vectors are used again.
+enum Current {
+    Call,
+    Note(Noted),
+    Gap(Gap),
+}
+
+struct Cursor<'a> {
+    chunks: &'a [(StreamPlace, Chunk)],
+    payload: Vec<u8>,
+    position: usize,
+    next_sequence: u32,
+    calls_read: u64,
+    /// Whether records were lost to damage since the last entry.
+    lost: bool,
+    thread: u32,
+    time: u64,
+    /// What the times in the open chunk are differences from.
+    base_time: u64,
+    current: Current,
+    call: Call,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(chunks: &'a [(StreamPlace, Chunk)]) -> Self {
+        Cursor {
+            chunks,
+            payload: Vec::new(),
+            position: 0,
+            next_sequence: 0,
+            calls_read: 0,
+            lost: false,
+            thread: 0,
+            time: 0,
+            base_time: 0,
+            current: Current::Call,
+            call: Call::default(),
+        }
+    }
+
+    /// Moves to the next entry; false at the end of the stream.
+    #[inline]
+    fn advance(&mut self, trace: &Trace) -> Result<bool> {
+        loop {
+            if self.position < self.payload.len() {
+                match self.decode() {
+                    Ok(true) => return Ok(true),
+                    Ok(false) => {}
+                    Err(_) => (self.position, self.lost) = (self.payload.len(), true),
+                }
+            } else if let Some(gap) = self.open_next_chunk(trace)? {
+                self.current = Current::Gap(gap);
+                return Ok(true);
+            } else if self.payload.is_empty() {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Opens the next readable chunk, if there is one, and returns the gap before it.
+    #[cold]
+    fn open_next_chunk(&mut self, trace: &Trace) -> Result<Option<Gap>> {
+        (self.payload, self.position, self.base_time) = (Vec::new(), 0, 0);
+        while let Some((place, chunk)) = self.chunks.split_off_first() {
+            match trace.file.payload(chunk) {
+                Ok(Some(payload)) if !payload.is_empty() => self.payload = payload,
+                Ok(_) => continue,
+                Err(Error::Damaged(_)) => {
+                    self.lost = true;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            }
+            let lost = std::mem::take(&mut self.lost);
+            let is_gap = lost || place.sequence != self.next_sequence;
+            let calls = Some(place.calls_before.saturating_sub(self.calls_read));
+            (self.next_sequence, self.calls_read) =
+                (place.sequence.wrapping_add(1), place.calls_before);
+            return Ok(is_gap.then_some(Gap {
+                after: 0,
+                calls,
+                damaged: lost || !trace.found_damage.is_empty(),
+            }));
+        }
+        Ok(std::mem::take(&mut self.lost).then_some(Gap {
+            after: 0,
+            calls: None,
+            damaged: true,
+        }))
+    }
+
+    /// Decodes one record, and says whether it is an entry.
+    #[inline]
+    fn decode(&mut self) -> Result<bool> {
+        let mut decoder = Decoder::new(&self.payload[self.position..]);
+        let (tag, number) = (decoder.number()?, decoder.number()?);
+        if tag == record_tag::THREAD {
+            self.thread = number as u32;
+        } else {
+            self.time = self.base_time.saturating_add(number);
+            self.base_time = self.time;
+        }
+        match tag {
+            record_tag::THREAD => {}
+            record_tag::LEAVE => return Err(Error::damaged("a return without a call")),
+            record_tag::NOTE => {
+                self.current = Current::Note(Noted {
+                    after: 0,
+                    thread: self.thread,
+                    time: self.time,
+                    note: decoder.item()?,
+                })
+            }
+            _ => {
+                let row = VALUE_COUNTS.get((tag - record_tag::ENTER) as usize);
+                let &(function, args, outputs) =
+                    row.ok_or_else(|| Error::damaged("an unknown function"))?;
+                let call = &mut self.call;
+                (call.function, call.thread, call.time) = (function, self.thread, self.time);
+                decoder.values(args, &mut call.args)?;
+                if decoder.take_leave() {
+                    (call.duration, call.status) = (decoder.number()?, Some(decoder.status()?));
+                    decoder.values(outputs, &mut call.outputs)?;
+                    self.calls_read = self.calls_read.saturating_add(1);
+                } else {
+                    (call.duration, call.status) = (0, None);
+                    call.outputs.clear();
+                }
+                self.current = Current::Call;
+            }
+        }
+        self.position = self.payload.len() - decoder.remaining();
+        Ok(tag != record_tag::THREAD)
+    }
+}
+
+/// Yields borrowed entries, so it is no `Iterator`: loop on [`Entries::next_entry`].
+pub struct Entries<'a> {
+    trace: &'a Trace,
+    processes: Range<usize>,
+    process: usize,
+    cursors: Vec<Cursor<'a>>,
+    /// The cursors other than `yielded`, by time.
+    waiting: BinaryHeap<Reverse<(u64, usize)>>,
+    yielded: Option<usize>,
+    /// The thread and time of the latest call, by which a copy of it is known.
+    latest: Option<(u32, u64)>,
+    calls: u64,
+}
+
+impl<'a> Entries<'a> {
+    pub(super) fn new(trace: &'a Trace, processes: Range<usize>, calls_before: u64) -> Self {
+        Entries {
+            trace,
+            processes,
+            process: 0,
+            cursors: Vec::new(),
+            waiting: BinaryHeap::new(),
+            yielded: None,
+            latest: None,
+            calls: calls_before,
+        }
+    }
+
+    #[inline]
+    pub fn next_entry(&mut self) -> Result<Option<Entry<'_>>> {
+        Ok(self.next_with_process()?.map(|(_, entry)| entry))
+    }
+
+    /// The next entry, and the position of its process in [`Trace::processes`].
+    #[inline]
+    pub fn next_with_process(&mut self) -> Result<Option<(usize, Entry<'_>)>> {
+        let index = loop {
+            let Some(index) = self.earliest()? else {
+                return Ok(None);
+            };
+            self.yielded = Some(index);
+            if !self.is_copy(index) {
+                break index;
+            }
+        };
+        let cursor = &mut self.cursors[index];
+        let entry = match &mut cursor.current {
+            Current::Call => {
+                self.calls += 1;
+                cursor.call.number = self.calls;
+                Entry::Call(&cursor.call)
+            }
+            Current::Note(noted) => {
+                noted.after = self.calls;
+                Entry::Note(noted)
+            }
+            Current::Gap(gap) => {
+                gap.after = self.calls;
+                Entry::Gap(gap)
+            }
+        };
+        Ok(Some((self.process, entry)))
+    }
+
+    /// A writer that dies while it moves a call leaves it in two places.
+    #[inline]
+    fn is_copy(&mut self, index: usize) -> bool {
+        let cursor = &self.cursors[index];
+        let identity = Some((cursor.thread, cursor.time));
+        matches!(cursor.current, Current::Call)
+            && std::mem::replace(&mut self.latest, identity) == identity
+    }
+
+    #[inline]
+    fn earliest(&mut self) -> Result<Option<usize>> {
+        if let Some(index) = self.yielded.take()
+            && self.cursors[index].advance(self.trace)?
+        {
+            let key = (self.cursors[index].time, index);
+            return Ok(Some(match self.waiting.peek_mut() {
+                Some(mut other) if other.0 < key => std::mem::replace(&mut other.0, key).1,
+                _ => index,
+            }));
+        }
+        while self.waiting.is_empty() {
+            let Some(process) = self.processes.next() else {
+                return Ok(None);
+            };
+            self.open_process(process)?;
+        }
+        Ok(self.waiting.pop().map(|Reverse((_, index))| index))
+    }
+
+    #[cold]
+    fn open_process(&mut self, process: usize) -> Result<()> {
+        let streams = &self.trace.streams[process];
+        let largest = |stream: &Vec<(_, Chunk)>| {
+            stream
+                .iter()
+                .map(|(_, chunk)| chunk.header.length())
+                .max()
+                .unwrap_or(0)
+        };
+        if streams.iter().map(largest).sum::<usize>() > limits::OPEN_CHUNKS {
+            return Err(Error::Limit(format!(
+                "a process with {} streams of calls",
+                streams.len()
+            )));
+        }
+        self.cursors = streams.iter().map(|stream| Cursor::new(stream)).collect();
+        (self.process, self.latest) = (process, None);
+        for (index, cursor) in self.cursors.iter_mut().enumerate() {
+            if cursor.advance(self.trace)? {
+                self.waiting.push(Reverse((cursor.time, index)));
+            }
+        }
+        Ok(())
+    }
+}

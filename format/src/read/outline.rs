@@ -1,0 +1,248 @@
+//! What stands out in a trace. Sealing stores it, so that a summary need not read every call.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Trace;
+use crate::api::{Class, Function, Keep, Kind, Returns};
+use crate::{Call, Description, Entry, Error, Exit, Gap, Handle, Note, Noted, Result, limits};
+
+/// How many kernel creations, and how many messages, of one process are listed.
+const LISTED: usize = 10_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    /// One for each of [`Trace::processes`].
+    pub processes: Vec<ProcessOutline>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct FunctionStats {
+    pub calls: u64,
+    pub errors: u64,
+    pub ticks: u64,
+}
+
+/// Calls that failed alike: one function, one status, one query, one object if it is a device.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub first: Call,
+    pub count: u64,
+    /// The number of the last of them.
+    pub last: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ProcessOutline {
+    /// Its calls are numbered from one more than this.
+    pub calls_before: u64,
+    pub calls: u64,
+    pub threads: u32,
+    /// When its last call ended.
+    pub end_time: u64,
+    pub functions: BTreeMap<Function, FunctionStats>,
+    /// In order: builds, the creation of contexts, programs and kernels, and fetched addresses.
+    pub landmarks: Vec<Call>,
+    /// In order of their first calls.
+    pub failures: Vec<Failure>,
+    /// The calls that never returned.
+    pub unfinished: Vec<Call>,
+    /// The number of the last call that got on with the job, as queries and releases do not.
+    pub last_progress: u64,
+    /// All but those about single transfers and launches. Late inputs are here, for replay.
+    pub notes: Vec<Noted>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Outline {
+    pub(super) fn of(trace: &Trace) -> Result<Outline> {
+        let mut gatherers: Vec<Gatherer> = trace
+            .processes()
+            .iter()
+            .map(|_| Gatherer::default())
+            .collect();
+        let mut entries = trace.entries();
+        let mut held = 0;
+        while let Some((process, entry)) = entries.next_with_process()? {
+            held += usize::from(gatherers[process].add(entry));
+            if held > limits::LANDMARKS {
+                return Err(Error::Limit(format!(
+                    "more than {} builds, programs and notes",
+                    limits::LANDMARKS
+                )));
+            }
+        }
+        let mut calls = 0;
+        let processes = gatherers
+            .into_iter()
+            .map(|gatherer| gatherer.finish(&mut calls))
+            .collect();
+        Ok(Outline { processes })
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.processes
+            .iter()
+            .fold(0, |sum, process| process.calls.saturating_add(sum))
+    }
+
+    /// The position of the process that made the call with this number.
+    pub fn process_of(&self, call: u64) -> Option<usize> {
+        self.processes.iter().position(|process| {
+            call > process.calls_before && call - process.calls_before <= process.calls
+        })
+    }
+}
+
+impl ProcessOutline {
+    fn described(&self, kind: Kind) -> impl Iterator<Item = &Description> {
+        self.notes
+            .iter()
+            .filter_map(move |noted| match &noted.note {
+                Note::Described(description) if description.handle.kind() == Some(kind) => {
+                    Some(description)
+                }
+                _ => None,
+            })
+    }
+
+    pub fn platforms(&self) -> impl Iterator<Item = &Description> {
+        self.described(Kind::Platform)
+    }
+
+    /// Every device that the process could see, used or not, and its sub-devices.
+    pub fn devices(&self) -> impl Iterator<Item = &Description> {
+        self.described(Kind::Device)
+    }
+
+    pub fn description(&self, handle: Handle) -> Option<&Description> {
+        self.described(handle.kind()?)
+            .find(|description| description.handle == handle)
+    }
+
+    /// Whether the application went on after this failure, as it does when it probes on purpose.
+    pub fn carried_on_from(&self, failure: &Failure, exit: Option<Exit>) -> bool {
+        failure.last < self.last_progress || exit == Some(Exit::Code(0))
+    }
+}
+
+#[derive(Default)]
+struct Gatherer {
+    outline: ProcessOutline,
+    /// By function, as a look-up in the map would cost more than reading the call.
+    stats: Vec<FunctionStats>,
+    failures: BTreeMap<(Function, i32, Option<u32>, Handle), usize>,
+    listed_calls: usize,
+    messages: usize,
+}
+
+impl Gatherer {
+    /// Returns whether the entry is now held.
+    #[inline]
+    fn add(&mut self, entry: Entry) -> bool {
+        match entry {
+            Entry::Call(call) => return self.add_call(call),
+            Entry::Gap(gap) => self.outline.gaps.push(gap.clone()),
+            Entry::Note(noted) => {
+                match noted.note {
+                    Note::EventReached { .. }
+                    | Note::KernelTime { .. }
+                    | Note::Data {
+                        is_input: false, ..
+                    } => return false,
+                    Note::Message(_) | Note::KernelName { .. } if !has_room(&mut self.messages) => {
+                        return false;
+                    }
+                    _ => self.outline.notes.push(noted.clone()),
+                };
+            }
+        }
+        true
+    }
+
+    #[inline]
+    fn add_call(&mut self, call: &Call) -> bool {
+        let (outline, function) = (&mut self.outline, call.function);
+        outline.calls += 1;
+        outline.threads = outline.threads.max(call.thread);
+        outline.end_time = outline
+            .end_time
+            .max(call.time.saturating_add(call.duration));
+        if self.stats.is_empty() {
+            self.stats = vec![FunctionStats::default(); Function::ALL.len()];
+        }
+        let stats = &mut self.stats[function as usize];
+        stats.calls += 1;
+        stats.ticks = stats.ticks.saturating_add(call.duration);
+
+        let mut is_held = match (function.keep(), function.returns()) {
+            (Keep::Newest, _) => false,
+            (Keep::Always, _) => true,
+            (_, Returns::New(Kind::Kernel) | Returns::Address) => has_room(&mut self.listed_calls),
+            _ => function == Function::clCreateKernelsInProgram && has_room(&mut self.listed_calls),
+        };
+        if is_held {
+            outline.landmarks.push(call.clone());
+        }
+        match call.status {
+            Some(0)
+                if matches!(
+                    function.class(),
+                    Class::Query | Class::Retain | Class::Release | Class::Wait
+                ) => {}
+            Some(0) => outline.last_progress = call.number,
+            Some(status) => {
+                stats.errors += 1;
+                is_held |= self.add_failure(call, status);
+            }
+            None => {
+                outline.unfinished.push(call.clone());
+                is_held = true;
+            }
+        }
+        is_held
+    }
+
+    fn add_failure(&mut self, call: &Call, status: i32) -> bool {
+        let subject = call.arg(0).handle();
+        let subject = if matches!(subject.kind(), Some(Kind::Platform | Kind::Device)) {
+            subject
+        } else {
+            Handle::NULL
+        };
+        let failures = &mut self.outline.failures;
+        let index = *self
+            .failures
+            .entry((call.function, status, call.query(), subject))
+            .or_insert(failures.len());
+        let is_new = index == failures.len();
+        if is_new {
+            failures.push(Failure {
+                first: call.clone(),
+                count: 0,
+                last: 0,
+            });
+        }
+        failures[index].count += 1;
+        failures[index].last = call.number;
+        is_new
+    }
+
+    fn finish(mut self, calls: &mut u64) -> ProcessOutline {
+        self.outline.calls_before = *calls;
+        *calls += self.outline.calls;
+        self.outline.functions = Function::ALL
+            .iter()
+            .copied()
+            .zip(self.stats)
+            .filter(|(_, stats)| stats.calls > 0)
+            .collect();
+        self.outline
+    }
+}
+
+fn has_room(listed: &mut usize) -> bool {
+    *listed += 1;
+    *listed <= LISTED
+}

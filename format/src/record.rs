@@ -1,0 +1,272 @@
+//! What a trace says: its calls, and what the shim noted beside them.
+
+use bstr::{BStr, BString, ByteSlice};
+use clrr_source::PathStyle;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Function, Role};
+use crate::{Blob, Handle, Value};
+
+static ABSENT: Value = Value::Null;
+
+/// One call of the application.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// Its place in the trace, from 1: process by process, and in each by the time of entry.
+    pub number: u64,
+    /// From 1 in each process, in the order of the threads' first calls.
+    pub thread: u32,
+    /// In the ticks of its [`Process`].
+    pub time: u64,
+    pub duration: u64,
+    pub function: Function,
+    /// One for each argument, then the input attachment if the function has one.
+    pub args: Vec<Value>,
+    /// `None` if the call never returned.
+    pub status: Option<i32>,
+    /// One for each argument that has an output, then the result and the output attachment if
+    /// the function has them.
+    pub outputs: Vec<Value>,
+}
+
+impl Call {
+    #[inline]
+    pub fn arg(&self, position: usize) -> &Value {
+        self.args.get(position).unwrap_or(&ABSENT)
+    }
+
+    /// The argument called `name` in the table; `Null` if the function has none.
+    pub fn named(&self, name: &str) -> &Value {
+        self.function
+            .position(name)
+            .map_or(&ABSENT, |position| self.arg(position))
+    }
+
+    /// The output of the argument at `position`.
+    pub fn output(&self, position: usize) -> &Value {
+        let params = self.function.params();
+        if !params
+            .get(position)
+            .is_some_and(|param| param.role.has_output())
+        {
+            return &ABSENT;
+        }
+        let earlier = params[..position]
+            .iter()
+            .filter(|param| param.role.has_output())
+            .count();
+        self.outputs.get(earlier).unwrap_or(&ABSENT)
+    }
+
+    pub fn named_output(&self, name: &str) -> &Value {
+        self.function
+            .position(name)
+            .map_or(&ABSENT, |position| self.output(position))
+    }
+
+    /// The new object, or whether an address was returned.
+    pub fn result(&self) -> &Value {
+        let after = usize::from(self.function.has_output_attachment());
+        self.outputs
+            .iter()
+            .nth_back(after)
+            .filter(|_| self.function.has_result())
+            .unwrap_or(&ABSENT)
+    }
+
+    /// See [`Class`](crate::api::Class).
+    pub fn input_attachment(&self) -> &Value {
+        self.arg(self.function.params().len())
+    }
+
+    pub fn output_attachment(&self) -> &Value {
+        self.outputs
+            .last()
+            .filter(|_| self.function.has_output_attachment())
+            .unwrap_or(&ABSENT)
+    }
+
+    /// The query that an info call asks.
+    pub fn query(&self) -> Option<u32> {
+        Some(self.arg(self.function.position_of(Role::Query)?).int()? as u32)
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.status == Some(0)
+    }
+}
+
+/// One answer to one of the shim's own queries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    pub query: u32,
+    /// The driver's bytes, or its status. Handles in it are ids of eight bytes each.
+    pub answer: Result<BString, i32>,
+}
+
+/// What a platform or a device answered to every known query.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Description {
+    pub handle: Handle,
+    /// The platform of a device; null for a platform.
+    pub platform: Handle,
+    pub replies: Vec<Reply>,
+}
+
+impl Description {
+    pub fn reply(&self, query: u32) -> Option<&Result<BString, i32>> {
+        self.replies
+            .iter()
+            .find(|reply| reply.query == query)
+            .map(|reply| &reply.answer)
+    }
+
+    /// A text answer without its NUL; empty if there is none.
+    pub fn text(&self, query: u32) -> &BStr {
+        let bytes = self.reply(query).and_then(|answer| answer.as_ref().ok());
+        until_nul(bytes.map_or(&[], |bytes| bytes))
+    }
+
+    /// A numeric answer of any width.
+    pub fn number(&self, query: u32) -> Option<u64> {
+        let bytes = self.reply(query)?.as_ref().ok()?;
+        let mut word = [0; 8];
+        word.get_mut(..bytes.len())?.copy_from_slice(bytes);
+        Some(u64::from_le_bytes(word))
+    }
+}
+
+/// The text of a C string.
+pub fn until_nul(bytes: &[u8]) -> &BStr {
+    bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())].as_bstr()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredHeader {
+    pub path: BString,
+    pub text: Blob,
+}
+
+/// A [`clrr_source::Includes`] whose texts are stored by content.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredIncludes {
+    pub style: PathStyle,
+    pub working_directory: BString,
+    pub headers: Vec<StoredHeader>,
+    pub missing: Vec<BString>,
+    pub limits: Vec<String>,
+}
+
+/// Something that the shim found out for itself. The application made no such call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Note {
+    Described(Description),
+    /// How the latest build of `program` ended on `device`: a `cl_build_status` and the log.
+    Built {
+        program: Handle,
+        device: Handle,
+        status: i32,
+        log: Value,
+    },
+    /// Headers that the latest build of `program` missed, found where its options do not point.
+    Misplaced {
+        program: Handle,
+        headers: Vec<StoredHeader>,
+    },
+    /// What the driver said through the context callback.
+    Message(Value),
+    /// The name of a kernel that `clCreateKernelsInProgram` made.
+    KernelName {
+        kernel: Handle,
+        name: BString,
+    },
+    /// The driver called the application back, as `event` had reached `status`.
+    EventReached {
+        event: Handle,
+        status: i32,
+    },
+    /// The bytes of a non-blocking transfer, as they were on completion. `Opaque` if unknown.
+    Data {
+        ticket: u64,
+        is_input: bool,
+        bytes: Value,
+    },
+    /// How long one launch ran on the device.
+    KernelTime {
+        kernel: Handle,
+        nanoseconds: u64,
+    },
+    /// Something that the recording leaves out, in words.
+    Omitted(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Noted {
+    /// The number of the call before it.
+    pub after: u64,
+    pub thread: u32,
+    pub time: u64,
+    pub note: Note,
+}
+
+/// Calls of one thread that the trace no longer holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    /// The number of the call before it.
+    pub after: u64,
+    /// `None` if that cannot be known.
+    pub calls: Option<u64>,
+    /// Whether damage caused it, rather than the bound on the trace's size.
+    pub damaged: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Entry<'a> {
+    Call(&'a Call),
+    Note(&'a Noted),
+    Gap(&'a Gap),
+}
+
+/// One process that called OpenCL. A fork or an exec starts another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub parent_pid: u32,
+    /// Equal for the processes of one trace that ran on one machine, and meaningless otherwise.
+    pub machine: u64,
+    pub rank: Option<u32>,
+    pub executable: BString,
+    pub command: Vec<BString>,
+    pub working_directory: BString,
+    /// Only the variables that steer OpenCL.
+    pub environment: Vec<(BString, BString)>,
+    /// Rust's names, such as `linux` and `x86_64`.
+    pub os: String,
+    pub architecture: String,
+    pub pointer_size: u8,
+    /// The version of clrr that recorded it.
+    pub recorder: String,
+    pub has_data: bool,
+    /// Tick 0, in nanoseconds since 1970.
+    pub started: u64,
+    pub nanoseconds_per_tick: f64,
+}
+
+impl Process {
+    pub fn nanoseconds(&self, ticks: u64) -> u64 {
+        (ticks as f64 * self.nanoseconds_per_tick) as u64
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+/// The command that `clrr record` ran, and how it ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub command: Vec<BString>,
+    pub exit: Exit,
+}

@@ -1,0 +1,89 @@
+//! What the writer needs to know of the operating system.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::Path;
+
+/// Opens a file that, if this creates it, only its owner can read.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options.read(true).write(true).open(path)
+}
+
+/// Going past the limit would raise SIGXFSZ, which kills the application.
+pub fn check_size_limit(length: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut limit = libc::rlimit {
+            rlim_cur: libc::RLIM_INFINITY,
+            rlim_max: 0,
+        };
+        // SAFETY: `limit` is a valid place for the answer.
+        unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+        if length > limit.rlim_cur {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+    }
+    let _ = length;
+    Ok(())
+}
+
+/// Whether stores to a shared mapping of `file` are quick, and cannot fail once its space is
+/// written. Network file systems break both rules, and copy-on-write ones the second.
+#[cfg(target_os = "linux")]
+pub fn is_safe_to_map(file: &File) -> bool {
+    use std::os::fd::AsRawFd;
+    // SAFETY: all zeroes is a valid `statfs`, and the descriptor is open.
+    let kind = unsafe {
+        let mut system: libc::statfs = std::mem::zeroed();
+        libc::fstatfs(file.as_raw_fd(), &mut system);
+        system.f_type
+    };
+    use libc::{
+        EXT4_SUPER_MAGIC, F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC,
+    };
+    [
+        EXT4_SUPER_MAGIC,
+        XFS_SUPER_MAGIC,
+        TMPFS_MAGIC,
+        OVERLAYFS_SUPER_MAGIC,
+        F2FS_SUPER_MAGIC,
+    ]
+    .contains(&kind)
+}
+
+#[cfg(target_os = "macos")]
+pub fn is_safe_to_map(file: &File) -> bool {
+    use std::os::fd::AsRawFd;
+    // SAFETY: all zeroes is a valid `statfs`, and the descriptor is open.
+    unsafe {
+        let mut system: libc::statfs = std::mem::zeroed();
+        libc::fstatfs(file.as_raw_fd(), &mut system);
+        system.f_flags & libc::MNT_LOCAL as u32 != 0
+    }
+}
+
+#[cfg(windows)]
+pub fn is_safe_to_map(_: &File) -> bool {
+    true
+}
+
+/// A number that is the same for every process on this machine, and says nothing about it.
+pub fn machine_token(trace_id: u64) -> u64 {
+    let boot = std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    xxhash_rust::xxh3::xxh3_64_with_seed(&boot, trace_id)
+}
+
+/// Makes the file system set room aside for a range that is still a hole.
+pub fn reserve(file: &File, offset: u64, length: usize) -> io::Result<()> {
+    // Never written, so that it stays one shared page of zeroes and out of the binary.
+    static ZEROES: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| vec![0; 1 << 20]);
+    (0..length).step_by(ZEROES.len()).try_for_each(|done| {
+        super::file::write_at(
+            file,
+            offset + done as u64,
+            &ZEROES[..ZEROES.len().min(length - done)],
+        )
+    })
+}
