@@ -1,0 +1,26 @@
+//! One module for each command. A command's help is the comment on its `Arguments`.
+
+use std::process::ExitCode;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Command::$variant(arguments) => $module::run(arguments),)*
+                }
+            }
+        }
+    };
+}
+
+mod seal;
+
+commands! {
+    Seal => seal,
+}
