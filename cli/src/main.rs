@@ -6,6 +6,7 @@
 mod commands;
 mod files;
 mod output;
+mod present;
 
 use std::io;
 use std::process::ExitCode;

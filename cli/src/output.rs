@@ -1,7 +1,29 @@
 //! Writing to the terminal. Results go to standard output, and notes to standard error.
 
 use std::fmt::{self, Display, Write as _};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use anstream::AutoStream;
+
+/// Standard output, which keeps colour only on a terminal and without `NO_COLOR`. Flush it.
+pub fn stdout() -> BufWriter<AutoStream<StdoutLock<'static>>> {
+    BufWriter::new(AutoStream::auto(io::stdout().lock()))
+}
+
+/// Prints a whole result, which may hold colour.
+pub fn print(result: impl Display) -> io::Result<()> {
+    let mut out = stdout();
+    write!(out, "{result}")?;
+    out.flush()
+}
+
+/// The columns that text is wrapped to.
+pub fn width() -> usize {
+    match io::stdout().is_terminal() {
+        true => textwrap::termwidth().clamp(60, 120),
+        false => 120,
+    }
+}
 
 /// Tells the user something that is not the command's result.
 pub fn note(message: impl Display) {
@@ -35,7 +57,7 @@ impl Display for Printable<'_> {
 }
 
 /// Control characters, and the marks that hide or reorder text.
-fn steers_terminals(character: char) -> bool {
+pub fn steers_terminals(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+        || matches!(character, '\u{061C}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
 }
