@@ -233,7 +233,10 @@ impl ChunkHeader {
             used: u32_at(header, Self::USED_AT),
             checksum: u64_at(header, Self::CHECKSUM_AT),
         };
-        (chunk.used <= chunk.capacity && u32_at(header, Self::USED_AT + 4) == 0).then_some(chunk)
+        // Otherwise each use of one byte of content could cost the reading of a whole piece.
+        let has_shrunk = chunk.expanded == 0 || chunk.used < chunk.expanded;
+        let is_sound = has_shrunk && chunk.used <= chunk.capacity;
+        (is_sound && u32_at(header, Self::USED_AT + 4) == 0).then_some(chunk)
     }
 
     /// The length of the payload once decompressed.

@@ -12,9 +12,12 @@ pub const CHUNK: usize = 8 * MIB;
 pub const LIST: usize = 1 << 18;
 /// One source, log or binary, and one build with all its headers.
 pub const TEXT: usize = 256 * MIB;
-/// The chunks that are open at once while one process is read: one for each stream.
+/// The chunks that are open at once while one process is read, one for each stream, and the
+/// records decoded from them.
 pub const OPEN_CHUNKS: usize = 512 * MIB;
 /// How many times its own size a trace's records may decompress to, beyond one [`CHUNK`].
 pub const EXPANSION: u64 = 200;
-/// The calls and notes that one outline holds.
-pub const LANDMARKS: usize = 1 << 19;
+/// The memory for one outline, and again for the processes and for the list of builds.
+pub const HELD: usize = 256 * MIB;
+/// The processes of one trace, and the streams of one process.
+pub const STREAMS: usize = 1 << 16;

@@ -6,10 +6,14 @@ use clrr_source::{Build, Header};
 use opencl_sys::CL_BUILD_ERROR;
 use rustc_hash::FxHashMap;
 
+use super::footprint::{Budget, Footprint};
 use super::trace::check_text_length;
 use super::{ProcessOutline, Trace};
 use crate::api::{Class, Function, Kind, Returns};
-use crate::{Call, Handle, Note, Noted, Result, StoredHeader, Value};
+use crate::{Call, Handle, Note, Noted, Result, StoredHeader, Value, limits};
+
+/// More devices than any context has.
+const MAX_RESULTS: usize = 1024;
 
 /// How a build ended on one device.
 #[derive(Clone, Copy, Debug)]
@@ -113,10 +117,11 @@ impl<'a> RecordedBuild<'a> {
 impl Trace {
     /// Every build of every process, in order.
     pub fn builds(&self) -> Result<Vec<RecordedBuild<'_>>> {
-        let processes = self.outline()?.processes.iter().enumerate();
-        Ok(processes
-            .flat_map(|(process, outline)| builds_of(process, outline))
-            .collect())
+        let (mut builds, mut budget) = (Vec::new(), Budget::new(limits::HELD, "builds"));
+        for (process, outline) in self.outline()?.processes.iter().enumerate() {
+            builds.extend(builds_of(process, outline, &mut budget)?);
+        }
+        Ok(builds)
     }
 
     /// All that the compiler could read. `None` unless the build is from source.
@@ -158,7 +163,11 @@ impl Trace {
     }
 }
 
-fn builds_of(process: usize, outline: &ProcessOutline) -> Vec<RecordedBuild<'_>> {
+fn builds_of<'a>(
+    process: usize,
+    outline: &'a ProcessOutline,
+    budget: &mut Budget,
+) -> Result<Vec<RecordedBuild<'a>>> {
     let mut gatherer = Gatherer {
         process,
         builds: Vec::new(),
@@ -171,6 +180,11 @@ fn builds_of(process: usize, outline: &ProcessOutline) -> Vec<RecordedBuild<'_>>
             gatherer.add_note(noted);
         }
         gatherer.add_call(call);
+        let added = gatherer
+            .builds
+            .last()
+            .filter(|build| std::ptr::eq(build.call, call));
+        budget.spend(added.map_or(0, RecordedBuild::footprint))?;
     }
     notes.for_each(|noted| gatherer.add_note(noted));
     for build in gatherer
@@ -180,7 +194,19 @@ fn builds_of(process: usize, outline: &ProcessOutline) -> Vec<RecordedBuild<'_>>
     {
         build.devices = build.results.iter().map(|result| result.device).collect();
     }
-    gatherer.builds
+    Ok(gatherer.builds)
+}
+
+impl Footprint for RecordedBuild<'_> {
+    /// With the calls that it shares, as each use of a build goes through them again.
+    fn owned(&self) -> usize {
+        let creations = self
+            .header_creations
+            .iter()
+            .chain([&self.creation])
+            .flatten();
+        size_of_val(&self.devices[..]) + creations.map(|call| call.owned()).sum::<usize>()
+    }
 }
 
 struct Gatherer<'a> {
@@ -271,6 +297,7 @@ impl<'a> Gatherer<'a> {
             } => {
                 if let Some(build) = self.build_of(*program) {
                     build.results.retain(|result| result.device != *device);
+                    build.results.truncate(MAX_RESULTS - 1);
                     build.results.push(BuildResult {
                         device: *device,
                         status: *status,

@@ -7,10 +7,14 @@ use std::sync::LazyLock;
 
 use super::Trace;
 use super::chunks::Chunk;
+use super::footprint::{Budget, Footprint};
 use crate::api::Function;
 use crate::codec::{Decoder, record_tag};
 use crate::layout::StreamPlace;
 use crate::{Call, Entry, Error, Gap, Noted, Result, limits};
+
+/// What a shorter record decodes to is too little to count.
+const LONG_RECORD: usize = 64;
 
 /// Each function with the number of values in its entry and in its return.
 static VALUE_COUNTS: LazyLock<Vec<(Function, usize, usize)>> = LazyLock::new(|| {
@@ -52,6 +56,8 @@ struct Cursor<'a> {
     base_time: u64,
     current: Current,
     call: Call,
+    /// What `current` and `call` have taken from the budget.
+    spent: usize,
 }
 
 impl<'a> Cursor<'a> {
@@ -68,15 +74,21 @@ impl<'a> Cursor<'a> {
             base_time: 0,
             current: Current::Call,
             call: Call::default(),
+            spent: 0,
         }
     }
 
     /// Moves to the next entry; false at the end of the stream.
     #[inline]
-    fn advance(&mut self, trace: &Trace) -> Result<bool> {
+    fn advance(&mut self, trace: &Trace, budget: &mut Budget) -> Result<bool> {
         loop {
             if self.position < self.payload.len() {
-                match self.decode() {
+                let start = self.position;
+                let decoded = self.decode();
+                if self.spent > 0 || decoded.is_err() || self.position - start > LONG_RECORD {
+                    self.count_memory(budget)?;
+                }
+                match decoded {
                     Ok(true) => return Ok(true),
                     Ok(false) => {}
                     Err(_) => (self.position, self.lost) = (self.payload.len(), true),
@@ -88,6 +100,17 @@ impl<'a> Cursor<'a> {
                 return Ok(false);
             }
         }
+    }
+
+    #[cold]
+    fn count_memory(&mut self, budget: &mut Budget) -> Result<()> {
+        let values = self.call.args.iter().chain(&self.call.outputs);
+        let mut owned = values.map(Footprint::owned).sum();
+        if let Current::Note(noted) = &self.current {
+            owned += noted.owned();
+        }
+        budget.give_back(std::mem::replace(&mut self.spent, owned));
+        budget.spend(owned)
     }
 
     /// Opens the next readable chunk, if there is one, and returns the gap before it.
@@ -167,6 +190,10 @@ impl<'a> Cursor<'a> {
     }
 }
 
+fn open_chunks_budget() -> Budget {
+    Budget::new(limits::OPEN_CHUNKS, "streams of calls")
+}
+
 /// Yields borrowed entries, so it is no `Iterator`: loop on [`Entries::next_entry`].
 pub struct Entries<'a> {
     trace: &'a Trace,
@@ -179,6 +206,7 @@ pub struct Entries<'a> {
     /// The thread and time of the latest call, by which a copy of it is known.
     latest: Option<(u32, u64)>,
     calls: u64,
+    budget: Budget,
 }
 
 impl<'a> Entries<'a> {
@@ -192,6 +220,7 @@ impl<'a> Entries<'a> {
             yielded: None,
             latest: None,
             calls: calls_before,
+            budget: open_chunks_budget(),
         }
     }
 
@@ -243,7 +272,7 @@ impl<'a> Entries<'a> {
     #[inline]
     fn earliest(&mut self) -> Result<Option<usize>> {
         if let Some(index) = self.yielded.take()
-            && self.cursors[index].advance(self.trace)?
+            && self.cursors[index].advance(self.trace, &mut self.budget)?
         {
             let key = (self.cursors[index].time, index);
             return Ok(Some(match self.waiting.peek_mut() {
@@ -270,16 +299,12 @@ impl<'a> Entries<'a> {
                 .max()
                 .unwrap_or(0)
         };
-        if streams.iter().map(largest).sum::<usize>() > limits::OPEN_CHUNKS {
-            return Err(Error::Limit(format!(
-                "a process with {} streams of calls",
-                streams.len()
-            )));
-        }
+        self.budget = open_chunks_budget();
+        self.budget.spend(streams.iter().map(largest).sum())?;
         self.cursors = streams.iter().map(|stream| Cursor::new(stream)).collect();
         (self.process, self.latest) = (process, None);
         for (index, cursor) in self.cursors.iter_mut().enumerate() {
-            if cursor.advance(self.trace)? {
+            if cursor.advance(self.trace, &mut self.budget)? {
                 self.waiting.push(Reverse((cursor.time, index)));
             }
         }

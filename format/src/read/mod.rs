@@ -3,6 +3,7 @@
 mod builds;
 mod chunks;
 mod entries;
+mod footprint;
 mod outline;
 mod trace;
 

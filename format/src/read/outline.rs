@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Trace;
+use super::footprint::{Budget, Footprint};
+use super::{Entries, Trace};
 use crate::api::{Class, Function, Keep, Kind, Returns};
-use crate::{Call, Description, Entry, Error, Exit, Gap, Handle, Note, Noted, Result, limits};
+use crate::{Call, Description, Entry, Exit, Gap, Handle, Note, Noted, Result, limits};
 
 /// How many kernel creations, and how many messages, of one process are listed.
 const LISTED: usize = 10_000;
@@ -57,28 +58,32 @@ pub struct ProcessOutline {
 
 impl Outline {
     pub(super) fn of(trace: &Trace) -> Result<Outline> {
-        let mut gatherers: Vec<Gatherer> = trace
-            .processes()
-            .iter()
-            .map(|_| Gatherer::default())
-            .collect();
-        let mut entries = trace.entries();
-        let mut held = 0;
-        while let Some((process, entry)) = entries.next_with_process()? {
-            held += usize::from(gatherers[process].add(entry));
-            if held > limits::LANDMARKS {
-                return Err(Error::Limit(format!(
-                    "more than {} builds, programs and notes",
-                    limits::LANDMARKS
-                )));
+        let mut budget = Budget::new(limits::HELD, "builds, failures and notes");
+        let (mut processes, mut calls) = (Vec::new(), 0);
+        for process in 0..trace.processes().len() {
+            let mut entries = Entries::new(trace, process..process + 1, calls);
+            let mut gatherer = Gatherer::default();
+            while let Some(entry) = entries.next_entry()? {
+                if gatherer.add(entry) {
+                    budget.spend(match entry {
+                        Entry::Call(call) => call.footprint(),
+                        Entry::Note(noted) => noted.footprint(),
+                        Entry::Gap(gap) => size_of_val(gap),
+                    })?;
+                }
             }
+            processes.push(gatherer.finish(&mut calls));
         }
-        let mut calls = 0;
-        let processes = gatherers
-            .into_iter()
-            .map(|gatherer| gatherer.finish(&mut calls))
-            .collect();
         Ok(Outline { processes })
+    }
+
+    /// Whether a stored outline can be that of so many processes and bytes of records.
+    pub(super) fn fits(&self, processes: usize, bytes: u64) -> bool {
+        let count = |calls: u64, process: &ProcessOutline| {
+            let end = calls.checked_add(process.calls)?;
+            (process.calls_before == calls && end <= bytes).then_some(end)
+        };
+        self.processes.len() == processes && self.processes.iter().try_fold(0, count).is_some()
     }
 
     pub fn calls(&self) -> u64 {
@@ -89,9 +94,9 @@ impl Outline {
 
     /// The position of the process that made the call with this number.
     pub fn process_of(&self, call: u64) -> Option<usize> {
-        self.processes.iter().position(|process| {
-            call > process.calls_before && call - process.calls_before <= process.calls
-        })
+        let ends_before = |process: &ProcessOutline| process.calls_before + process.calls < call;
+        let position = self.processes.partition_point(ends_before);
+        (call > 0 && position < self.processes.len()).then_some(position)
     }
 }
 

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::chunks::{Chunk, ChunkFile};
+use super::footprint::{Budget, Footprint};
 use super::{Damage, Entries, Outline};
 use crate::layout::{Holds, StreamPlace};
 use crate::{
@@ -34,6 +35,9 @@ pub struct Trace {
     pieces: FxHashMap<PieceId, Chunk>,
     run: Option<Run>,
     pub(super) found_damage: Vec<Damage>,
+    damage: OnceLock<Vec<Damage>>,
+    /// The length of all records, decompressed.
+    expanded: u64,
     outline: OnceLock<Outline>,
 }
 
@@ -58,6 +62,7 @@ impl Trace {
         }
         let mut processes: BTreeMap<u64, (Process, BTreeMap<u32, StreamChunks>)> = BTreeMap::new();
         let (mut pieces, mut run) = (FxHashMap::default(), None);
+        let mut budget = Budget::new(limits::HELD, "processes");
         for chunk in &chunks {
             match chunk.header.holds {
                 Holds::Records(place) => {
@@ -71,11 +76,20 @@ impl Trace {
                 }
                 Holds::Piece(id) => _ = pieces.entry(id).or_insert(*chunk),
                 Holds::Process(id) => {
-                    processes.entry(id).or_default().0 = decoded(&file, chunk).unwrap_or_default()
+                    let process: Process = decoded(&file, chunk).unwrap_or_default();
+                    budget.spend(process.footprint())?;
+                    processes.entry(id).or_default().0 = process;
                 }
                 Holds::Run => run = decoded(&file, chunk),
                 Holds::Outline => {}
             }
+        }
+        let streams = processes.values().map(|(_, streams)| streams.len());
+        if streams.fold(processes.len(), usize::max) > limits::STREAMS {
+            let limit = limits::STREAMS;
+            return Err(Error::Limit(format!(
+                "more than {limit} processes or streams"
+            )));
         }
         let in_order = |mut stream: StreamChunks| {
             stream.sort_by_key(|(place, _)| *place);
@@ -93,6 +107,8 @@ impl Trace {
             pieces,
             run,
             found_damage,
+            damage: OnceLock::new(),
+            expanded,
             outline: OnceLock::new(),
         })
     }
@@ -123,6 +139,10 @@ impl Trace {
 
     /// What is wrong with the file. Tell the user: everything else here works around it.
     pub fn damage(&self) -> Vec<Damage> {
+        self.damage.get_or_init(|| self.check_chunks()).clone()
+    }
+
+    fn check_chunks(&self) -> Vec<Damage> {
         let is_checked = |chunk: &&Chunk| {
             chunk.end() <= self.file.length
                 && (chunk.offset < CHECKED_AT_ONCE
@@ -163,9 +183,9 @@ impl Trace {
         let stored = self
             .chunks
             .last()
-            .filter(|chunk| chunk.header.holds == Holds::Outline && self.found_damage.is_empty());
+            .filter(|chunk| chunk.header.holds == Holds::Outline && self.damage().is_empty());
         let outline = match stored.and_then(|chunk| decoded::<Outline>(&self.file, chunk)) {
-            Some(outline) if outline.processes.len() == self.processes.len() => outline,
+            Some(outline) if outline.fits(self.processes.len(), self.expanded) => outline,
             _ => Outline::of(self)?,
         };
         Ok(self.outline.get_or_init(|| outline))

@@ -1,0 +1,5 @@
+mod damage;
+mod forge;
+mod forged;
+mod round_trip;
+mod sample;
