@@ -4,6 +4,7 @@
 //! exit as their command did, and `replay` as `git bisect run` expects: 0, 1 or 125.
 
 mod commands;
+mod drivers;
 mod files;
 mod output;
 mod present;

@@ -1,1 +1,25 @@
-//! Re-issues a trace's calls on a driver, in an isolated worker.
+//! Re-issues a trace's calls, or single builds, on a driver that runs in a process of its own.
+//!
+//! Three processes take part. The caller holds a connection to a *keeper* on the machine that has
+//! the driver. The keeper loads no driver: it owns the scratch folder, starts the *worker* that
+//! does, bounds each of its calls, and reports how it died. So a driver's crash is a message, and
+//! a connection that ends is never mistaken for one.
+
+mod builder;
+mod connection;
+mod error;
+mod keeper;
+mod launch;
+mod progress;
+mod protocol;
+mod recorded;
+mod target;
+mod worker;
+
+pub use builder::{Builder, Built, Job, Steps};
+pub use error::{Error, Result};
+pub use keeper::keep;
+pub use launch::Host;
+pub use recorded::{DeviceName, RecordedDevice};
+pub use target::{Driver, Survey, Target};
+pub use worker::work;

@@ -19,8 +19,12 @@ macro_rules! commands {
     };
 }
 
+mod devices;
 mod seal;
+mod worker;
 
 commands! {
+    Devices => devices,
     Seal => seal,
+    Worker => worker,
 }

@@ -1,0 +1,67 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clrr_replay::{DeviceName, Survey};
+use serde::Serialize;
+
+use crate::drivers::{DriverFlags, WHAT_TO_INSTALL};
+use crate::output::{Printable, note};
+
+/// List the OpenCL devices here, and how to select each
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    drivers: DriverFlags,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    index: usize,
+    #[serde(flatten)]
+    device: DeviceName,
+    icd: String,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let mut devices = Vec::new();
+    for Survey { driver, targets } in arguments.drivers.survey()? {
+        match &targets {
+            Ok(targets) if targets.is_empty() => note(format_args!("{driver} has no device here")),
+            Ok(_) => {}
+            Err(why) => note(why),
+        }
+        for target in targets.unwrap_or_default() {
+            devices.push(Listed {
+                index: devices.len(),
+                device: DeviceName::of(&target.platform, &target.device),
+                icd: driver.to_string(),
+            });
+        }
+    }
+    if devices.is_empty() {
+        note(WHAT_TO_INSTALL);
+    }
+    let mut out = io::stdout().lock();
+    if arguments.json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&devices)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    for Listed { index, device, icd } in devices {
+        let DeviceName {
+            name,
+            kind,
+            platform,
+            driver_version,
+            version,
+        } = device;
+        let text = format!(
+            "--device {index}  {name}\n    {kind}, {version}\n    {platform} {driver_version}, from {icd}"
+        );
+        writeln!(out, "{}", Printable(text.as_bytes()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

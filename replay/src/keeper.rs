@@ -1,0 +1,218 @@
+//! The process that stands between the caller and a worker, on the driver's machine.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdin, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bstr::ByteVec;
+use clrr_source::Ending;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::progress::{DriverOutput, Position};
+use crate::protocol::{self, Death, GREETING, Reply, Request, Setup, Start};
+use crate::worker::installed_drivers;
+use crate::{Result, launch};
+
+const TICK: Duration = Duration::from_millis(50);
+/// How long a driver may take to load. A short `--timeout` is about the trace's calls.
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a worker that has stopped talking may take to end.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const TRACE_COPY: &str = "trace";
+
+/// `None` is the end of a stream.
+enum Event {
+    Caller(Option<Request>),
+    /// With the number of the worker, as one that was replaced may still be heard.
+    Worker(u64, Option<Reply>),
+}
+
+struct Running {
+    child: Child,
+    input: ChildStdin,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The work that the caller waits for.
+struct Watch {
+    timeout: Duration,
+    position: Position,
+    since: Instant,
+}
+
+struct Keeper<'a> {
+    scratch: &'a Path,
+    events: SyncSender<Event>,
+    worker: Option<Running>,
+    workers_started: u64,
+    watch: Option<Watch>,
+}
+
+/// Serves the caller on standard input and output until that ends. This is `clrr worker`.
+pub fn keep() -> Result<()> {
+    writeln!(io::stdout(), "{GREETING}")?;
+    let scratch = launch::new_scratch().map_err(|cause| {
+        let folder = std::env::temp_dir();
+        let why = format!("cannot write to {}: {cause}; set TMPDIR", folder.display());
+        io::Error::other(why)
+    })?;
+    let (events, inbox) = mpsc::sync_channel(4);
+    listen(io::stdin(), events.clone(), Event::Caller);
+    let mut keeper = Keeper {
+        scratch: scratch.path(),
+        events,
+        worker: None,
+        workers_started: 0,
+        watch: None,
+    };
+    loop {
+        match inbox.recv_timeout(TICK) {
+            Ok(Event::Caller(None)) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Ok(Event::Caller(Some(request))) => keeper.serve(request)?,
+            Ok(Event::Worker(number, _)) if number != keeper.workers_started => {}
+            Ok(Event::Worker(_, Some(reply))) => keeper.pass_on(&reply)?,
+            Ok(Event::Worker(_, None)) => keeper.bury()?,
+            Err(RecvTimeoutError::Timeout) => keeper.check()?,
+        }
+    }
+}
+
+fn listen<T: DeserializeOwned>(
+    input: impl Read + Send + 'static,
+    events: SyncSender<Event>,
+    event: impl Fn(Option<T>) -> Event + Send + 'static,
+) {
+    thread::spawn(move || {
+        let mut input = BufReader::new(input);
+        while let Ok(message) = protocol::receive(&mut input) {
+            let _ = events.send(event(Some(message)));
+        }
+        let _ = events.send(event(None));
+    });
+}
+
+impl Keeper<'_> {
+    fn serve(&mut self, request: Request) -> io::Result<()> {
+        match request {
+            Request::Installed => tell_caller(&Reply::Drivers(installed_drivers())),
+            Request::TracePiece(piece) => File::options()
+                .create(true)
+                .append(true)
+                .open(self.scratch.join(TRACE_COPY))?
+                .write_all(&piece),
+            Request::Start(start) => self.start(start),
+            Request::Work { work, timeout } => self.hand_over(&work, timeout),
+        }
+    }
+
+    fn start(&mut self, mut start: Start) -> io::Result<()> {
+        self.worker = None;
+        Position::reset(self.scratch)?;
+        let mut child = launch::worker_command(self.scratch, &start.environment)?
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(DriverOutput::of(self.scratch).open_for_worker()?)
+            .spawn()?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("piped");
+        self.worker = Some(Running { child, input });
+        self.workers_started += 1;
+        let number = self.workers_started;
+        listen(output, self.events.clone(), move |reply| {
+            Event::Worker(number, reply)
+        });
+        let bytes = |path: &Path| Vec::from_path_lossy(path).into_owned().into();
+        let copy = self.scratch.join(TRACE_COPY);
+        start.trace = start.trace.or(copy.exists().then(|| bytes(&copy)));
+        let scratch = bytes(self.scratch);
+        self.hand_over(&Setup { start, scratch }, START_TIMEOUT)
+    }
+
+    fn hand_over(&mut self, message: &impl Serialize, timeout: Duration) -> io::Result<()> {
+        let Some(worker) = &mut self.worker else {
+            return tell_caller(&Reply::Refused("no driver is loaded".into()));
+        };
+        let is_sent = protocol::send(&mut worker.input, message).is_ok();
+        self.watch = Some(Watch {
+            timeout,
+            position: Position::default(),
+            since: Instant::now(),
+        });
+        if is_sent { Ok(()) } else { self.bury() }
+    }
+
+    fn pass_on(&mut self, reply: &Reply) -> io::Result<()> {
+        if self.watch.is_none() {
+            return Ok(());
+        }
+        self.watch.take_if(|_| reply.is_last());
+        tell_caller(reply)
+    }
+
+    fn check(&mut self) -> io::Result<()> {
+        let (Some(watch), Some(worker)) = (&mut self.watch, &mut self.worker) else {
+            return Ok(());
+        };
+        DriverOutput::of(self.scratch).bound()?;
+        let position = Position::read(self.scratch)?;
+        if position != watch.position {
+            (watch.position, watch.since) = (position, Instant::now());
+            return tell_caller(&Reply::Progress(position.call));
+        }
+        // A process that the driver started can hold the pipe open past the worker's death.
+        if let Some(status) = worker.child.try_wait()? {
+            return self.report(ending_of(status));
+        }
+        let limit = watch
+            .timeout
+            .min(position.patience.unwrap_or(Duration::MAX));
+        match watch.since.elapsed() > limit {
+            true => self.report(Ending::Hang),
+            false => Ok(()),
+        }
+    }
+
+    /// A worker that dies while idle stays, so that the next request hears of it.
+    fn bury(&mut self) -> io::Result<()> {
+        let (Some(_), Some(worker)) = (&self.watch, &mut self.worker) else {
+            return Ok(());
+        };
+        let silent_since = Instant::now();
+        while worker.child.try_wait()?.is_none() && silent_since.elapsed() < LAST_WORDS {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let status = worker.child.try_wait()?;
+        self.report(status.map_or(Ending::Hang, ending_of))
+    }
+
+    fn report(&mut self, ending: Ending) -> io::Result<()> {
+        (self.worker, self.watch) = (None, None);
+        tell_caller(&Reply::Died(Death {
+            ending,
+            call: Position::read(self.scratch)?.call,
+            stderr: DriverOutput::of(self.scratch).read()?,
+        }))
+    }
+}
+
+fn tell_caller(reply: &Reply) -> io::Result<()> {
+    protocol::send(&mut io::stdout().lock(), reply)
+}
+
+fn ending_of(status: ExitStatus) -> Ending {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ending::Signal(signal);
+    }
+    Ending::Exit(status.code().unwrap_or(-1))
+}

@@ -1,0 +1,106 @@
+//! The messages between the caller, the keeper and the worker. None assumes a shared file system.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+use bstr::BString;
+use clrr_format::{Description, codec};
+use clrr_source::Ending;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Built, Driver, Job};
+
+/// The keeper's first line. The number after the version counts changes to these messages.
+pub const GREETING: &str = concat!("clrr worker ", env!("CARGO_PKG_VERSION"), "/1");
+pub const GREETING_START: &str = "clrr worker ";
+
+const LONGEST_MESSAGE: usize = 120 << 20;
+
+/// From the caller to the keeper.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Answered by [`Reply::Drivers`].
+    Installed,
+    /// Appends to the keeper's own copy of the trace. Not answered.
+    TracePiece(BString),
+    /// Replaces the worker. Answered by [`Reply::Devices`].
+    Start(Start),
+    /// `timeout` bounds each driver call.
+    Work { work: Work, timeout: Duration },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Start {
+    pub driver: Driver,
+    /// The position of the device among those of the driver.
+    pub device: usize,
+    /// Variables of the recorded process. The keeper picks the safe ones.
+    pub environment: Vec<(BString, BString)>,
+    /// The trace's path on the keeper's machine, if it is not sent in pieces.
+    pub trace: Option<BString>,
+}
+
+/// The keeper's first message to a worker. Each later one is a [`Work`].
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub start: Start,
+    pub scratch: BString,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Work {
+    /// Answered by [`Reply::Built`].
+    Build(Job),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Drivers(Vec<Driver>),
+    /// The platform and the device, for each device of the driver.
+    Devices(Vec<(Description, Description)>),
+    Built(Built),
+    /// The number of the call in flight. More follows.
+    Progress(u64),
+    Died(Death),
+    Refused(String),
+}
+
+impl Reply {
+    /// Whether the worker now waits for the caller.
+    pub fn is_last(&self) -> bool {
+        !matches!(self, Reply::Progress(_))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Death {
+    pub ending: Ending,
+    /// The number of the call in flight, or 0.
+    pub call: u64,
+    pub stderr: BString,
+}
+
+pub fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let bytes = codec::encode(message);
+    check_length(bytes.len())?;
+    out.write_all(&(bytes.len() as u32).to_le_bytes())?;
+    out.write_all(&bytes)?;
+    out.flush()
+}
+
+pub fn receive<T: DeserializeOwned>(input: &mut impl Read) -> io::Result<T> {
+    let mut length = [0; 4];
+    input.read_exact(&mut length)?;
+    let mut bytes = vec![0; check_length(u32::from_le_bytes(length) as usize)?];
+    input.read_exact(&mut bytes)?;
+    codec::decode(&bytes).map_err(io::Error::other)
+}
+
+fn check_length(length: usize) -> io::Result<usize> {
+    if length > LONGEST_MESSAGE {
+        let why = format!("a worker takes at most {LONGEST_MESSAGE} bytes at once, not {length}");
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+    }
+    Ok(length)
+}

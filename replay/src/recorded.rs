@@ -1,0 +1,133 @@
+//! The device that a recording is about, and how alike another is.
+
+use std::fmt;
+
+use bstr::ByteSlice;
+use clrr_format::api::{Class, Function, Kind};
+use clrr_format::{Call, Description, Handle, Note, ProcessOutline, Trace};
+use opencl_sys::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Target};
+
+/// What people call a device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceName {
+    pub name: String,
+    /// `GPU`, `CPU` or `accelerator`.
+    pub kind: String,
+    pub platform: String,
+    pub driver_version: String,
+    pub version: String,
+}
+
+impl DeviceName {
+    pub fn of(platform: &Description, device: &Description) -> DeviceName {
+        let text = |of: &Description, query| of.text(query).trim_ascii().to_str_lossy().into();
+        let kind = match device.number(CL_DEVICE_TYPE).unwrap_or(0) {
+            bits if bits & CL_DEVICE_TYPE_CPU != 0 => "CPU",
+            bits if bits & CL_DEVICE_TYPE_GPU != 0 => "GPU",
+            _ => "accelerator",
+        };
+        DeviceName {
+            name: text(device, CL_DEVICE_NAME),
+            kind: kind.into(),
+            platform: text(platform, CL_PLATFORM_NAME),
+            driver_version: text(device, CL_DRIVER_VERSION),
+            version: text(device, CL_DEVICE_VERSION),
+        }
+    }
+}
+
+impl fmt::Display for DeviceName {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{} ({} {})",
+            self.name, self.platform, self.driver_version
+        )
+    }
+}
+
+/// The device on which the application failed, or else the one that it used.
+#[derive(Clone, Copy, Debug)]
+pub struct RecordedDevice<'a> {
+    pub platform: &'a Description,
+    pub device: &'a Description,
+}
+
+impl<'a> RecordedDevice<'a> {
+    pub fn of(trace: &'a Trace) -> Result<Option<Self>> {
+        let processes = trace.outline()?.processes.iter();
+        let candidates = processes.filter_map(|process| Self::ranked(trace, process));
+        Ok(candidates.min_by_key(|found| found.0).map(|found| found.1))
+    }
+
+    pub(crate) fn of_process(trace: &Trace, process: &'a ProcessOutline) -> Option<Self> {
+        Self::ranked(trace, process).map(|found| found.1)
+    }
+
+    pub(crate) fn with_handle(process: &'a ProcessOutline, handle: Handle) -> Option<Self> {
+        let device = process.description(handle)?;
+        let platform = process.description(device.platform)?;
+        Some(RecordedDevice { platform, device })
+    }
+
+    /// With a lower number for stronger evidence.
+    fn ranked(trace: &Trace, process: &'a ProcessOutline) -> Option<(usize, Self)> {
+        let built_on = |only_failures: bool| {
+            process.notes.iter().find_map(|noted| match noted.note {
+                Note::Built { device, status, .. } if status != 0 || !only_failures => Some(device),
+                _ => None,
+            })
+        };
+        let exit = trace.run().map(|run| run.exit);
+        let fatal = process.failures.iter().rev();
+        let fatal = fatal.filter(|failure| !process.carried_on_from(failure, exit));
+        let mut fatal = process.unfinished.iter().chain(fatal.map(|it| &it.first));
+        let mut contexts = process.landmarks.iter().filter(|call| {
+            call.function == Function::clCreateContext || call.function.class() == Class::Build
+        });
+        let evidence = [
+            built_on(true),
+            fatal.find_map(device_in),
+            built_on(false),
+            contexts.find_map(device_in),
+            process.devices().next().map(|device| device.handle),
+        ];
+        let known =
+            |(rank, handle): (_, Option<_>)| Some((rank, Self::with_handle(process, handle?)?));
+        evidence.into_iter().enumerate().find_map(known)
+    }
+
+    pub fn name(&self) -> DeviceName {
+        DeviceName::of(self.platform, self.device)
+    }
+}
+
+/// The first device among a call's arguments.
+pub(crate) fn device_in(call: &Call) -> Option<Handle> {
+    let listed = call.named("devices").handles();
+    let mut handles = listed.chain([call.named("device").handle()]);
+    handles.find(|handle| handle.kind() == Some(Kind::Device))
+}
+
+impl Target {
+    pub fn name(&self) -> DeviceName {
+        DeviceName::of(&self.platform, &self.device)
+    }
+
+    /// Greater for a device that is more like the recorded one.
+    pub fn likeness(&self, recorded: Option<&RecordedDevice>) -> impl Ord + use<> {
+        let (here, there) = (self.name(), recorded.map(RecordedDevice::name));
+        let alike = there.map(|there| {
+            [
+                here.platform == there.platform,
+                here.name == there.name,
+                here.driver_version == there.driver_version,
+                here.kind == there.kind,
+            ]
+        });
+        (alike, here.kind == "GPU")
+    }
+}

@@ -1,0 +1,235 @@
+//! One device of the loaded driver, and the calls that the worker makes on its own account.
+
+mod installed;
+mod library;
+
+use std::cell::OnceCell;
+use std::ffi::{CStr, c_char};
+use std::sync::{Mutex, PoisonError};
+
+use bstr::{BString, ByteSlice};
+use clrr_format::api::{Answer, DEVICE_QUERIES, Function, Kind, PLATFORM_QUERIES, Query};
+use clrr_format::{Description, Handle, Reply, until_nul};
+use opencl_sys::*;
+
+pub use installed::installed_drivers;
+
+use self::library::Platform;
+use crate::Driver;
+
+/// What a call gave, or its status.
+pub type Cl<T> = Result<T, i32>;
+
+/// An object that the driver made, and that the holder keeps alive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Object(pub u64);
+
+/// The word that lets a driver write to `place`.
+pub fn address_of<T: ?Sized>(place: &mut T) -> u64 {
+    std::ptr::from_mut(place).cast::<u8>().expose_provenance() as u64
+}
+
+pub fn check(status: i32) -> Cl<()> {
+    if status == 0 { Ok(()) } else { Err(status) }
+}
+
+pub struct Device {
+    pub id: Object,
+    platform: Platform,
+    addresses: Vec<OnceCell<Option<usize>>>,
+}
+
+/// Every device of every platform of the driver.
+pub fn load(driver: &Driver) -> Result<Vec<Device>, String> {
+    let mut devices = Vec::new();
+    for platform in library::platforms(driver)? {
+        let device = |id: usize| Device {
+            id: Object(id as u64),
+            platform,
+            addresses: vec![OnceCell::new(); Function::ALL.len()],
+        };
+        let (mut ids, mut count) = ([0usize; 256], 0u32);
+        let (room, list, counted) = (
+            ids.len() as u64,
+            address_of(&mut ids),
+            address_of(&mut count),
+        );
+        let words = [platform.id.0, CL_DEVICE_TYPE_ALL, room, list, counted];
+        // SAFETY: the array has the stated room.
+        if unsafe { device(0).call(Function::clGetDeviceIDs, &words) }.is_ok() {
+            devices.extend(ids.into_iter().take(count as usize).map(device));
+        }
+    }
+    Ok(devices)
+}
+
+impl Device {
+    pub fn platform(&self) -> Object {
+        self.platform.id
+    }
+
+    #[inline]
+    pub fn address(&self, function: Function) -> Option<usize> {
+        *self.addresses[function as usize].get_or_init(|| self.platform.find(function))
+    }
+
+    /// Calls a function that returns a status.
+    ///
+    /// # Safety
+    /// `words` are arguments that the function may be given.
+    pub unsafe fn call(&self, function: Function, words: &[u64]) -> Cl<()> {
+        let address = self.address(function).ok_or(CL_INVALID_OPERATION)?;
+        // SAFETY: the caller vouches for the arguments.
+        check(unsafe { function.invoke(address, words) } as i32)
+    }
+
+    /// Calls a function whose last argument, which `words` leaves out, takes the status.
+    /// A link that fails may still give a program, for its log.
+    ///
+    /// # Safety
+    /// As for [`Device::call`].
+    pub unsafe fn try_create(&self, function: Function, words: &[u64]) -> (Object, Cl<()>) {
+        let mut status = CL_INVALID_OPERATION;
+        let words = [words, &[address_of(&mut status)]].concat();
+        let address = self.address(function);
+        // SAFETY: the caller vouches for the arguments.
+        let object = address.map(|address| unsafe { function.invoke(address, &words) });
+        (Object(object.unwrap_or(0)), check(status))
+    }
+
+    /// # Safety
+    /// As for [`Device::try_create`].
+    pub unsafe fn create(&self, function: Function, words: &[u64]) -> Cl<Object> {
+        // SAFETY: the caller vouches for the arguments.
+        let (object, status) = unsafe { self.try_create(function, words) };
+        status.map(|()| object)
+    }
+
+    /// Calls a function that takes `object` alone, such as `clFinish`.
+    pub fn on(&self, function: Function, object: Object) -> Cl<()> {
+        // SAFETY: the object is alive.
+        unsafe { self.call(function, &[object.0]) }
+    }
+
+    /// The whole answer. `subject` is the arguments before the query.
+    pub fn info(&self, function: Function, subject: &[Object], query: u32) -> Cl<Vec<u8>> {
+        let ask = |rest: [u64; 3]| {
+            let subject = subject.iter().map(|object| object.0);
+            let words: Vec<_> = subject.chain([query.into()]).chain(rest).collect();
+            // SAFETY: the objects are alive, and both callers below give room for what is written.
+            unsafe { self.call(function, &words) }
+        };
+        let mut length = 0usize;
+        ask([0, 0, address_of(&mut length)])?;
+        let mut answer = vec![0; length];
+        if length > 0 {
+            ask([length as u64, address_of(&mut answer[..]), 0])?;
+        }
+        Ok(answer)
+    }
+
+    pub fn text(&self, function: Function, subject: &[Object], query: u32) -> Cl<BString> {
+        Ok(until_nul(&self.info(function, subject, query)?).into())
+    }
+
+    /// The platform's answers and the device's.
+    pub fn describe(&self) -> (Description, Description) {
+        let platform = Handle::new(Kind::Platform, 1);
+        let describe = |handle, platform, replies| Description {
+            handle,
+            platform,
+            replies,
+        };
+        let (of_platform, of_device) = (Function::clGetPlatformInfo, Function::clGetDeviceInfo);
+        let platform_replies = self.replies(of_platform, self.platform(), PLATFORM_QUERIES);
+        let device_replies = self.replies(of_device, self.id, DEVICE_QUERIES);
+        (
+            describe(platform, Handle::NULL, platform_replies),
+            describe(Handle::new(Kind::Device, 1), platform, device_replies),
+        )
+    }
+
+    /// Asks only what names the device. Some drivers crash on queries that they do not know.
+    fn replies(&self, function: Function, object: Object, queries: &[Query]) -> Vec<Reply> {
+        let is_telling = |query: &&Query| {
+            (query.answer == Answer::Text && query.extension.is_none())
+                || [CL_DEVICE_TYPE, CL_DEVICE_EXTENSIONS_WITH_VERSION].contains(&query.value)
+        };
+        let reply = |query: &Query| Reply {
+            query: query.value,
+            answer: self.info(function, &[object], query.value).map(Into::into),
+        };
+        queries.iter().filter(is_telling).map(reply).collect()
+    }
+
+    pub fn new_context(&self) -> Cl<Object> {
+        let mut devices = [self.id.0 as usize];
+        let words = [0, 1, address_of(&mut devices), message_callback(), 0];
+        // SAFETY: the list has one live device, and the callback has the right signature.
+        unsafe { self.create(Function::clCreateContext, &words) }
+    }
+
+    pub fn new_program(&self, context: Object, strings: &[BString]) -> Cl<Object> {
+        let texts: Vec<_> = strings.iter().map(|text| c_string(text)).collect();
+        let mut pointers: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
+        let mut lengths: Vec<_> = strings.iter().map(|text| text.len()).collect();
+        let (pointers, lengths) = (address_of(&mut pointers[..]), address_of(&mut lengths[..]));
+        let words = [context.0, strings.len() as u64, pointers, lengths];
+        // SAFETY: both arrays have an entry for each string.
+        unsafe { self.create(Function::clCreateProgramWithSource, &words) }
+    }
+
+    pub fn new_kernel(&self, program: Object, name: &[u8]) -> Cl<Object> {
+        let mut name = c_string(name);
+        // SAFETY: the program is alive and the name is a C string.
+        unsafe {
+            self.create(
+                Function::clCreateKernel,
+                &[program.0, address_of(&mut name[..])],
+            )
+        }
+    }
+
+    /// The build log, then what the driver has said through the context callback and not in it.
+    pub fn log(&self, program: Object) -> BString {
+        let (function, query) = (Function::clGetProgramBuildInfo, CL_PROGRAM_BUILD_LOG);
+        let log = (program.0 != 0).then(|| self.text(function, &[program, self.id], query));
+        with_messages(log.and_then(Cl::ok).unwrap_or_default(), take_messages())
+    }
+}
+
+/// Adds each message that the log does not already hold.
+pub fn with_messages(mut log: BString, messages: Vec<BString>) -> BString {
+    for message in messages {
+        if !log.contains_str(message.trim_ascii()) {
+            if !log.is_empty() && !log.ends_with(b"\n") {
+                log.push(b'\n');
+            }
+            log.extend_from_slice(&message);
+        }
+    }
+    log
+}
+
+pub fn c_string(text: &[u8]) -> Vec<u8> {
+    [text, &[0]].concat()
+}
+
+static MESSAGES: Mutex<Vec<BString>> = Mutex::new(Vec::new());
+const MOST_MESSAGES: usize = 100;
+
+pub fn take_messages() -> Vec<BString> {
+    std::mem::take(&mut MESSAGES.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// The context callback that feeds [`take_messages`].
+pub fn message_callback() -> u64 {
+    unsafe extern "system" fn keep(text: *const c_char, _: usize, _: usize, _: usize) {
+        let mut messages = MESSAGES.lock().unwrap_or_else(PoisonError::into_inner);
+        if !text.is_null() && messages.len() < MOST_MESSAGES {
+            // SAFETY: the driver passes a C string.
+            messages.push(unsafe { CStr::from_ptr(text) }.to_bytes().into());
+        }
+    }
+    keep as *const () as u64
+}

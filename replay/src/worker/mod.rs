@@ -1,0 +1,58 @@
+//! The process that loads a driver.
+
+mod channel;
+mod compiler;
+mod driver;
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+pub use driver::installed_drivers;
+
+use self::channel::Channel;
+use self::compiler::Compiler;
+use self::driver::Device;
+use crate::progress::Beacon;
+use crate::protocol::{Reply, Setup, Work};
+use crate::{Error, Result};
+
+/// What all of a worker's parts share.
+struct Worker {
+    channel: Channel,
+    beacon: Beacon,
+    scratch: PathBuf,
+    device: Device,
+}
+
+/// Serves the keeper on standard input and output. This is `clrr worker --in-driver`.
+pub fn work() -> Result<()> {
+    let (channel, setup) = Channel::open()?;
+    let devices = match driver::load(&setup.start.driver) {
+        Ok(devices) => devices,
+        Err(why) => return channel.send(&Reply::Refused(why)),
+    };
+    let described = devices.iter().map(Device::describe).collect();
+    channel.send(&Reply::Devices(described))?;
+    let Setup { start, scratch } = setup;
+    let scratch = scratch.to_path_lossy().into_owned();
+    let device = devices.into_iter().nth(start.device);
+    let Some(device) = device else {
+        channel.receive();
+        return Err(Error::refused("the driver has no such device"));
+    };
+    let worker = Worker {
+        channel,
+        beacon: Beacon::open(&scratch)?,
+        scratch,
+        device,
+    };
+    let compiler = Compiler::new(&worker);
+    loop {
+        let reply = match worker.channel.receive() {
+            Work::Build(job) => compiler.run(&job).map(Reply::Built),
+        };
+        let reply = reply.unwrap_or_else(|error| Reply::Refused(error.to_string()));
+        worker.channel.send(&reply)?;
+    }
+}
