@@ -1,0 +1,475 @@
+//! Changes to the options.
+
+use std::collections::BTreeSet;
+
+use bstr::{BString, ByteSlice};
+use clrr_source::lex::{self, Kind};
+use clrr_source::options::{Item, Options};
+use clrr_source::{Build, Ending};
+
+use super::{Case, Fix};
+
+const OTHER_CODE: &str = "a macro's value changes, so other code may be compiled";
+const OTHER_ROUNDING: &str = "floating-point results may differ";
+/// Words in the names of options that steer arithmetic.
+const ARITHMETIC: [&str; 7] = ["math", "mad", "zero", "precision", "round", "fp", "fma"];
+const MAX_SIBLINGS: usize = 3;
+
+/// One option string of the program.
+struct Slot<'a> {
+    case: &'a Case<'a>,
+    index: usize,
+    options: Options,
+}
+
+fn each_slot(case: &Case, rule: impl Fn(&Slot) -> Vec<Fix>) -> Vec<Fix> {
+    let slot = |index| Slot {
+        case,
+        index,
+        options: case.program.options(index),
+    };
+    let mut fixes: Vec<Fix> = (0..case.program.option_strings().len())
+        .flat_map(|index| rule(&slot(index)))
+        .collect();
+    fixes.retain(|fix| fix.program != *case.program);
+    fixes
+}
+
+/// Changes of spelling, which keep what the options mean.
+pub(super) fn repairs(case: &Case) -> Vec<Fix> {
+    each_slot(case, |slot| {
+        let mut fixes = vec![
+            slot.single_spaces(),
+            slot.unquote_folders(),
+            slot.drop_dangling(),
+        ];
+        fixes.extend(slot.close_up_values());
+        fixes.extend(slot.quote_spaces());
+        fixes.extend(slot.decimal_points());
+        fixes.extend(slot.point_at_headers());
+        fixes.extend(slot.rename_folders());
+        fixes.push(
+            slot.rewrite("write each include folder right after its -I", |item| {
+                item.include_folder()
+                    .filter(|_| !item.is_quoted())
+                    .map(|folder| flag("-I", &folder))
+            }),
+        );
+        fixes
+    })
+}
+
+/// Each option that the failure needs, removed or switched off.
+pub(super) fn removals(case: &Case) -> Vec<Fix> {
+    each_slot(case, |slot| {
+        let (defines, flags): (Vec<usize>, Vec<usize>) = slot
+            .suspects()
+            .partition(|&index| slot.item(index).define().is_some());
+        let mut fixes: Vec<Fix> = flags.iter().map(|&index| slot.without(&[index])).collect();
+        for &index in &defines {
+            fixes.extend(slot.is_on(index).then(|| slot.with_value(index, b"0")));
+            fixes.push(slot.without(&[index]).guessed());
+        }
+        fixes
+    })
+}
+
+/// Other versions of the language.
+pub(super) fn dialects(case: &Case) -> Vec<Fix> {
+    each_slot(case, |slot| {
+        let versions = ["CL1.2", "CL2.0", "CL3.0"]
+            .into_iter()
+            .filter(|_| slot.unit().is_some());
+        versions
+            .map(|version| slot.with_flag(&format!("-cl-std={version}")))
+            .collect()
+    })
+}
+
+/// Other values for macros, and less work for the compiler.
+pub(super) fn last_resorts(case: &Case) -> Vec<Fix> {
+    each_slot(case, |slot| {
+        let mut fixes = Vec::new();
+        let in_error = |&index: &usize| {
+            slot.item(index)
+                .define()
+                .is_some_and(|define| slot.is_implicated(&define.name))
+        };
+        let (implicated, others): (Vec<usize>, Vec<usize>) =
+            (0..slot.options.items.len()).partition(in_error);
+        // A hang or a crash points at nothing, so any macro that picks among functions may be at fault.
+        let has_no_place = !matches!(case.signature.ending, Ending::Status(_));
+        for &index in implicated
+            .iter()
+            .chain(others.iter().filter(|_| has_no_place))
+        {
+            fixes.extend(
+                slot.siblings(index)
+                    .iter()
+                    .map(|value| slot.with_value(index, value)),
+            );
+        }
+        for &index in &implicated {
+            fixes.extend([
+                slot.without(&[index]).guessed(),
+                slot.with_value(index, b"1"),
+            ]);
+        }
+        let switches: Vec<usize> = slot.suspects().collect();
+        fixes.extend(slot.either_of(&switches));
+        if slot.unit().is_some() {
+            if case.signature.error.contains("ambiguous") || case.signature.error.contains("double")
+            {
+                fixes.push(
+                    slot.with_flag("-cl-single-precision-constant")
+                        .risking(OTHER_ROUNDING),
+                );
+            }
+            fixes.push(slot.with_flag("-cl-opt-disable"));
+        }
+        fixes
+    })
+}
+
+fn flag(name: &str, argument: &[u8]) -> BString {
+    [name.as_bytes(), argument].concat().into()
+}
+
+fn quoted_if_spaced(text: &[u8]) -> BString {
+    let quote: &[u8] = if text.contains(&b' ') { b"\"" } else { b"" };
+    [quote, text, quote].concat().into()
+}
+
+impl Slot<'_> {
+    fn item(&self, index: usize) -> &Item {
+        &self.options.items[index]
+    }
+
+    /// `None` for the options of a link.
+    fn unit(&self) -> Option<&Build> {
+        self.case.program.units.get(self.index)
+    }
+
+    fn fix(&self, step: impl Into<String>, options: &Options) -> Fix {
+        Fix::new(step, self.case.program.with_options(self.index, options))
+    }
+
+    fn rewrite(&self, step: &str, new_text: impl Fn(&Item) -> Option<BString>) -> Fix {
+        let mut options = self.options.clone();
+        for item in &mut options.items {
+            item.text = new_text(item).unwrap_or(item.text.clone());
+        }
+        self.fix(step, &options)
+    }
+
+    /// The options with each value that has spaces in it and no quotes as one item.
+    fn as_meant(&self) -> Self {
+        let mut options = Options {
+            items: Vec::new(),
+            ..self.options.clone()
+        };
+        let mut index = 0;
+        while let Some(item) = self.options.items.get(index) {
+            let mut joined = self.options.with_strays(index);
+            joined.retain(|_| item.flag_and_argument().is_some());
+            index += 1 + joined.len();
+            options.items.push(joined.pop().unwrap_or(item.clone()));
+        }
+        Self { options, ..*self }
+    }
+
+    fn single_spaces(&self) -> Fix {
+        let mut options = Options::default();
+        for item in &self.options.items {
+            let words = clrr_source::options::words(&item.text);
+            options.push(bstr::join(
+                " ",
+                words.into_iter().map(|word| &item.text[word]),
+            ));
+        }
+        self.fix(
+            "put exactly one space between options, and no other white space around them",
+            &options,
+        )
+    }
+
+    fn unquote_folders(&self) -> Fix {
+        self.rewrite("remove the quotes around the -I folders", |item| {
+            item.include_folder()
+                .filter(|folder| !folder.contains(&b' '))
+                .map(|_| item.unquoted())
+        })
+    }
+
+    fn drop_dangling(&self) -> Fix {
+        let options = self.options.retain(|index| !self.item(index).is_dangling());
+        self.fix("remove the option that lacks its argument", &options)
+    }
+
+    /// Spaces between tokens mean nothing, unless they keep two tokens apart.
+    fn close_up_values(&self) -> Option<Fix> {
+        let closed_up = |item: &Item| {
+            let define = item.define()?;
+            let value = define
+                .value
+                .filter(|value| value.contains(&b' ') || item.is_quoted())?;
+            let tokens: Vec<_> = lex::significant(&value).map(|token| token.raw).collect();
+            let tight = tokens.concat();
+            let is_same = lex::significant(&tight).count() == tokens.len()
+                && !tight.iter().any(|b| b" \"".contains(b));
+            is_same.then(|| flag("-D", &[define.name.as_slice(), b"=", &tight].concat()))
+        };
+        let meant = self.as_meant();
+        meant.options.items.iter().find_map(closed_up)?;
+        Some(meant.rewrite("write the -D values without spaces or quotes", closed_up))
+    }
+
+    fn quote_spaces(&self) -> Vec<Fix> {
+        let quote = |between: &'static str| {
+            move |item: &Item| match item.define() {
+                Some(define) => Some(flag(
+                    "-D",
+                    &[
+                        define.name.as_slice(),
+                        b"=",
+                        &quoted_if_spaced(&define.value.filter(|v| v.contains(&b' '))?),
+                    ]
+                    .concat(),
+                )),
+                None => Some(flag(
+                    between,
+                    &quoted_if_spaced(&item.include_folder().filter(|f| f.contains(&b' '))?),
+                )),
+            }
+        };
+        let meant = self.as_meant();
+        vec![
+            meant.rewrite(
+                "put quotes around the values and folders that have a space in them",
+                quote("-I "),
+            ),
+            meant.rewrite(
+                "put quotes around those folders, with no space after the -I",
+                quote("-I"),
+            ),
+        ]
+    }
+
+    fn decimal_points(&self) -> Option<Fix> {
+        let pointed = |item: &Item| {
+            let value = item.define()?.value?;
+            let number = value.replace(",", ".");
+            let number = number.trim_with(|c| "()-+".contains(c));
+            let is_number = matches!(lex::tokens(number).collect::<Vec<_>>()[..], [token] if token.kind == Kind::Number);
+            (is_number && number.find_iter(".").count() == 1)
+                .then(|| item.text.replace(",", ".").into())
+        };
+        Some(self.rewrite("write numbers with a decimal point, not a comma (the application formats them by locale)", pointed))
+    }
+
+    /// For headers that were found where the options do not point.
+    fn point_at_headers(&self) -> Option<Fix> {
+        let unit = self.unit()?;
+        let (style, directory) = (unit.includes.style, &unit.includes.working_directory);
+        let mut folders = BTreeSet::new();
+        for name in unit.reachable().missing {
+            folders.extend(
+                unit.includes
+                    .headers
+                    .iter()
+                    .find_map(|header| style.folder_holding(&header.path, &name)),
+            );
+        }
+        let mut options = self.options.clone();
+        let mut added = Vec::new();
+        for folder in &folders {
+            let inside = style.join(directory, b"");
+            let folder = if folder == directory {
+                b"."
+            } else {
+                folder.strip_prefix(inside.as_slice()).unwrap_or(folder)
+            };
+            let text = flag("-I ", &quoted_if_spaced(folder));
+            added.push(text.to_string());
+            // An option that names the end of that folder's path was meant to be this one.
+            let was_meant = |item: &&mut Item| {
+                item.include_folder()
+                    .is_some_and(|old| style.folder_holding(folder, &old).is_some())
+            };
+            match options.items.iter_mut().find(was_meant) {
+                Some(item) => item.text = text,
+                None => options.push(text),
+            }
+        }
+        Some(self.fix(
+            format!("use {}, which is where the header is", added.join(" ")),
+            &options,
+        ))
+    }
+
+    /// For drivers that take no space in a folder's name, quoted or not.
+    fn rename_folders(&self) -> Option<Fix> {
+        let meant = self.as_meant();
+        let spaced: Vec<BString> = meant
+            .options
+            .include_folders()
+            .filter(|folder| folder.contains(&b' '))
+            .collect();
+        spaced.first()?;
+        let mut fix = meant.rewrite(
+            "move the headers to a folder with no space in its path, and name it without quotes",
+            |item| Some(flag("-I", &item.include_folder()?.replace(" ", "_"))),
+        );
+        for header in &mut fix.program.units.get_mut(self.index)?.includes.headers {
+            for name in spaced
+                .iter()
+                .flat_map(|folder| folder.split(|byte| b"/\\".contains(byte)))
+                .filter(|name| name.contains(&b' '))
+            {
+                header.path = header.path.replace(name, name.replace(" ", "_")).into();
+            }
+        }
+        Some(fix)
+    }
+
+    /// The options that the failure is known to need, or that its message names.
+    fn suspects(&self) -> impl Iterator<Item = usize> {
+        (0..self.options.items.len()).filter(|&index| {
+            let item = self.item(index);
+            match self.case.clues {
+                Some(clues) => clues.needed_options.contains(&item.text),
+                None => {
+                    item.flag_and_argument().is_none()
+                        || item.define().is_some_and(|define| define.value.is_none())
+                }
+            }
+        })
+    }
+
+    /// Whether the driver's words or the reproducer's options name a macro.
+    fn is_implicated(&self, name: &[u8]) -> bool {
+        let is_in = |text: &[u8]| {
+            text.split(|&byte| !lex::is_word(byte))
+                .any(|word| word == name)
+        };
+        let minimal = self
+            .case
+            .clues
+            .iter()
+            .flat_map(|clues| clues.minimal.option_strings());
+        let mut defines =
+            minimal.flat_map(|text| Options::parse(text).defines().collect::<Vec<_>>());
+        is_in(self.case.signature.error.as_bytes())
+            || is_in(&super::source::error_line(self.case))
+            || defines.any(|define| define.name == name)
+    }
+
+    fn without(&self, indices: &[usize]) -> Fix {
+        let names: Vec<String> = indices
+            .iter()
+            .map(|&index| self.item(index).text.to_string())
+            .collect();
+        let fix = self.fix(
+            format!("remove {}", names.join(" and ")),
+            &self.options.retain(|index| !indices.contains(&index)),
+        );
+        let mut items = indices.iter().map(|&index| self.item(index));
+        if items
+            .clone()
+            .any(|item| item.define().is_some() || item.undefine().is_some())
+        {
+            fix.risking(OTHER_CODE)
+        } else if items.any(|item| ARITHMETIC.iter().any(|word| item.text.contains_str(word))) {
+            fix.risking(OTHER_ROUNDING)
+        } else {
+            fix
+        }
+    }
+
+    /// When two options each cause the failure, the reduction kept only one of them.
+    fn either_of(&self, needed: &[usize]) -> Vec<Fix> {
+        let is_switch = |&index: &usize| {
+            let item = self.item(index);
+            !needed.contains(&index)
+                && (item.flag_and_argument().is_none()
+                    || item.define().is_some_and(|define| define.value.is_none()))
+        };
+        let others = (0..self.options.items.len())
+            .filter(is_switch)
+            .filter(|_| needed.len() == 1);
+        others
+            .map(|other| {
+                self.without(&[other.min(needed[0]), other.max(needed[0])])
+                    .guessed()
+            })
+            .collect()
+    }
+
+    fn is_on(&self, index: usize) -> bool {
+        self.item(index)
+            .define()
+            .is_some_and(|define| define.value.is_some_and(|value| value == "1"))
+    }
+
+    fn with_value(&self, index: usize, value: &[u8]) -> Fix {
+        let mut options = self.options.clone();
+        let name = self
+            .item(index)
+            .define()
+            .map(|define| define.name)
+            .unwrap_or_default();
+        options.items[index].text = flag("-D", &[name.as_slice(), b"=", value].concat());
+        let step = format!(
+            "use {} in place of {}",
+            options.items[index].text,
+            self.item(index).text
+        );
+        self.fix(step, &options).risking(OTHER_CODE).guessed()
+    }
+
+    /// Sets an option, in place of any that sets the same thing.
+    fn with_flag(&self, text: &str) -> Fix {
+        let name = text.split('=').next().unwrap_or(text);
+        let mut options = self
+            .options
+            .retain(|index| !self.item(index).text.starts_with_str(name));
+        options.push(text);
+        self.fix(format!("build with {text}"), &options).guessed()
+    }
+
+    /// For a macro whose value is a name such as `pass_64`: the first others in the source that
+    /// begin alike.
+    fn siblings(&self, index: usize) -> Vec<BString> {
+        let value = self
+            .item(index)
+            .define()
+            .and_then(|define| define.value)
+            .unwrap_or_default();
+        let stem = value
+            .rfind_byte(b'_')
+            .map_or(value.trim_end_with(|c| c.is_ascii_digit()), |at| {
+                &value[..=at]
+            });
+        let mut siblings: Vec<BString> = Vec::new();
+        for unit in self
+            .unit()
+            .filter(|_| !stem.is_empty() && stem != value)
+            .iter()
+        {
+            for file in unit.files() {
+                let text = unit.text(file);
+                for token in lex::significant(&text).filter(|token| token.kind == Kind::Identifier)
+                {
+                    if token.raw.starts_with(stem)
+                        && token.raw != value
+                        && !siblings.iter().any(|known| known == token.raw)
+                    {
+                        siblings.push(token.raw.into());
+                    }
+                }
+            }
+        }
+        siblings.truncate(MAX_SIBLINGS);
+        siblings
+    }
+}

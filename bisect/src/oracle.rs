@@ -1,0 +1,241 @@
+//! Puts programs to a pool of workers, and remembers the answers.
+
+use std::hash::Hash;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use bstr::BString;
+use clrr_source::{Ending, Signature};
+use rustc_hash::FxHashMap;
+
+use crate::Program;
+
+/// What a driver did with a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// With the program's own paths.
+    pub log: BString,
+    pub stderr: BString,
+    pub elapsed: Duration,
+}
+
+impl Outcome {
+    pub fn of(ending: Ending, log: impl Into<BString>) -> Self {
+        Self {
+            ending,
+            log: log.into(),
+            stderr: BString::default(),
+            elapsed: Duration::ZERO,
+        }
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature::new(self.ending, &self.log, &self.stderr)
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.ending == Ending::SUCCESS
+    }
+}
+
+/// One worker with one driver.
+pub trait Compiler: Send {
+    /// A build that takes longer than `limit` is a hang. `Err` says why the worker can answer no
+    /// more; a driver's crash is an outcome.
+    fn build(&mut self, program: &Program, limit: Duration) -> Result<Outcome, String>;
+
+    /// Makes the next build run in a new process.
+    fn restart(&mut self) {}
+}
+
+impl<F: FnMut(&Program) -> Outcome + Send> Compiler for F {
+    fn build(&mut self, program: &Program, _limit: Duration) -> Result<Outcome, String> {
+        Ok(self(program))
+    }
+}
+
+/// Why a search ended before it was done.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Halt {
+    #[error("interrupted")]
+    Interrupted,
+    #[error("the time budget ran out")]
+    OutOfTime,
+    #[error("{0}")]
+    WorkersLost(String),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub activity: &'static str,
+    pub builds: usize,
+    /// Of the smallest failing program so far.
+    pub bytes: usize,
+}
+
+/// The caller's hold on a running search.
+#[derive(Clone)]
+pub struct Control {
+    /// The longest that one build may take.
+    pub timeout: Duration,
+    pub deadline: Option<Instant>,
+    pub interrupted: Arc<AtomicBool>,
+    pub on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(60),
+            deadline: None,
+            interrupted: Arc::default(),
+            on_progress: Arc::new(|_| {}),
+        }
+    }
+}
+
+impl Control {
+    /// How long the search may go on.
+    fn time_left(&self) -> Result<Duration, Halt> {
+        if self.interrupted.load(Ordering::Relaxed) {
+            return Err(Halt::Interrupted);
+        }
+        let left = |deadline: Instant| deadline.checked_duration_since(Instant::now());
+        self.deadline
+            .map_or(Some(Duration::MAX), left)
+            .ok_or(Halt::OutOfTime)
+    }
+}
+
+/// Workers that all have the same driver.
+pub struct Oracle {
+    workers: Vec<Box<dyn Compiler>>,
+    control: Control,
+    /// Each with the limit that it was asked under.
+    answers: FxHashMap<u128, (Arc<Outcome>, Duration)>,
+    pub(crate) progress: Progress,
+    lost: Vec<String>,
+}
+
+fn key(program: &Program) -> u128 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    program.hash(&mut hasher);
+    hasher.digest128()
+}
+
+impl Oracle {
+    pub fn new(workers: Vec<Box<dyn Compiler>>, control: Control) -> Self {
+        Self {
+            workers,
+            control,
+            answers: FxHashMap::default(),
+            progress: Progress::default(),
+            lost: Vec::new(),
+        }
+    }
+
+    /// How many programs went to a driver.
+    pub fn builds(&self) -> usize {
+        self.progress.builds
+    }
+
+    /// Why each worker that dropped out did so.
+    pub fn lost_workers(&self) -> &[String] {
+        &self.lost
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.workers.len().max(1)
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.control.timeout
+    }
+
+    pub(crate) fn known(&self, program: &Program, limit: Duration) -> Option<Arc<Outcome>> {
+        let (outcome, asked_under) = self.answers.get(&key(program))?;
+        (outcome.ending != Ending::Hang || *asked_under >= limit).then(|| outcome.clone())
+    }
+
+    /// One build, under the full timeout.
+    pub fn ask(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+        Ok(self.ask_all(&[program], self.timeout())?.remove(0))
+    }
+
+    /// Asks whatever was answered before.
+    pub(crate) fn ask_again(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+        self.answers.remove(&key(program));
+        self.ask(program)
+    }
+
+    /// Asks again, in a new process.
+    pub(crate) fn ask_afresh(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+        if let Some(first) = self.workers.first_mut() {
+            first.restart();
+        }
+        self.ask_again(program)
+    }
+
+    pub(crate) fn ask_all(
+        &mut self,
+        programs: &[&Program],
+        limit: Duration,
+    ) -> Result<Vec<Arc<Outcome>>, Halt> {
+        loop {
+            let known: Vec<_> = programs
+                .iter()
+                .map(|program| self.known(program, limit))
+                .collect();
+            let open = programs
+                .iter()
+                .zip(&known)
+                .filter(|(_, known)| known.is_none());
+            let open: Vec<&Program> = open.map(|(program, _)| *program).collect();
+            if open.is_empty() {
+                return Ok(known.into_iter().flatten().collect());
+            }
+            self.run_round(&open, limit)?;
+        }
+    }
+
+    /// Gives each worker one of `programs`.
+    fn run_round(&mut self, programs: &[&Program], limit: Duration) -> Result<(), Halt> {
+        let allowed = limit.min(self.control.time_left()?);
+        if self.workers.is_empty() {
+            return Err(Halt::WorkersLost(
+                self.lost.last().cloned().unwrap_or_default(),
+            ));
+        }
+        (self.control.on_progress)(self.progress);
+        let answers: Vec<_> = std::thread::scope(|scope| {
+            let jobs = self.workers.iter_mut().zip(programs);
+            let threads: Vec<_> = jobs
+                .map(|(worker, program)| scope.spawn(move || worker.build(program, allowed)))
+                .collect();
+            let join = |thread: std::thread::ScopedJoinHandle<_>| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            threads.into_iter().map(join).collect()
+        });
+        self.progress.builds += answers.len();
+        // A build that was cut short by Ctrl-C or the deadline says nothing about the driver.
+        self.control.time_left()?;
+        for (index, answer) in answers.into_iter().enumerate().rev() {
+            match answer {
+                Ok(outcome) => {
+                    self.answers
+                        .insert(key(programs[index]), (outcome.into(), limit));
+                }
+                Err(reason) => {
+                    self.workers.remove(index);
+                    self.lost.push(reason);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,280 @@
+//! Turns a build into one file, doing as much of the preprocessor's work as is asked.
+//!
+//! The result is only ever a candidate: the driver says whether it still fails.
+
+mod condition;
+mod predefined;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use bstr::BString;
+use clrr_source::directive::{Directive, HeaderName, Request, directives};
+use clrr_source::macros::{self, Macro, Piece};
+use clrr_source::options::{Item, Options};
+use clrr_source::{Build, FileId, Resolver, lex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use predefined::{Predefined, probe};
+
+const MAX_INCLUDE_DEPTH: usize = 64;
+/// Bytes that may be read and produced. Past this the source is reduced without expanding it.
+const FUEL: usize = 200 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    /// Headers are pasted in.
+    Includes,
+    /// Branches that are not taken are dropped too.
+    Branches,
+    /// Macros are expanded too.
+    Macros,
+}
+
+/// `None` if the source is too large or too broken for that.
+pub(crate) fn flatten(build: &Build, depth: Depth, predefined: &Predefined) -> Option<Build> {
+    let options = Options::parse(&build.options);
+    let mut state = Preprocessor {
+        build,
+        resolver: Resolver::new(build),
+        depth,
+        predefined,
+        macros: FxHashMap::default(),
+        read_once: FxHashSet::default(),
+        open: Vec::new(),
+        pending: Vec::new(),
+        output: BString::default(),
+        fuel: FUEL,
+    };
+    for item in &options.items {
+        state.read_option(item);
+    }
+    for name in options.items.iter().filter_map(Item::forced_include) {
+        let wanted = HeaderName { name, quoted: true };
+        state.read(state.resolver.resolve(&wanted, FileId::Main)?)?;
+    }
+    state.read(FileId::Main)?;
+    state.flush()?;
+    let options = options.retain(|index| options.items[index].forced_include().is_none());
+    let mut flat = Build::of(state.output, options.join());
+    flat.includes.style = build.includes.style;
+    flat.includes.working_directory = build.includes.working_directory.clone();
+    Some(flat)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Branch {
+    Taken,
+    /// No branch of this group has been taken yet.
+    Waiting,
+    Done,
+}
+
+struct Preprocessor<'a> {
+    build: &'a Build,
+    resolver: Resolver<'a>,
+    depth: Depth,
+    predefined: &'a Predefined,
+    /// `None` for a name that was undefined, which hides the driver's macro too.
+    macros: FxHashMap<Rc<[u8]>, Option<Rc<Macro>>>,
+    read_once: FxHashSet<FileId>,
+    open: Vec<FileId>,
+    /// Text to expand. A macro's arguments may run across conditionals, so it waits.
+    pending: Vec<Piece>,
+    output: BString,
+    fuel: usize,
+}
+
+impl Preprocessor<'_> {
+    fn read_option(&mut self, item: &Item) {
+        self.define(item.define().and_then(|define| Macro::from_option(&define)));
+        if let Some(name) = item.undefine() {
+            self.macros.insert(name.as_slice().into(), None);
+        }
+    }
+
+    fn define(&mut self, definition: Option<Macro>) {
+        if let Some(definition) = definition {
+            self.macros
+                .insert(definition.name.clone(), Some(definition.into()));
+        }
+    }
+
+    fn read(&mut self, file: FileId) -> Option<()> {
+        let text = self.build.text(file);
+        let text = text.strip_prefix(lex::BOM).unwrap_or(&text);
+        self.fuel = self.fuel.checked_sub(text.len() + 1)?;
+        self.open.push(file);
+        let mut branches = Vec::new();
+        let mut done = 0;
+        for directive in directives(text) {
+            let is_live = branches.iter().all(|branch| *branch == Branch::Taken);
+            if is_live {
+                self.text(&text[done..directive.range.start]);
+            }
+            done = directive.range.end;
+            let handled =
+                self.depth >= Depth::Branches && self.branch(&directive, &mut branches, is_live)?;
+            if is_live && !handled {
+                self.directive(&directive, text, file)?;
+            }
+        }
+        self.text(&text[done..]);
+        self.text(b"\n");
+        self.open.pop();
+        branches.is_empty().then_some(())
+    }
+
+    fn text(&mut self, text: &[u8]) {
+        if self.depth < Depth::Macros {
+            return self.output.extend_from_slice(text);
+        }
+        // The blank keeps a byte order mark from being at the start, where it is allowed.
+        let text = [b" ", text].concat();
+        let mut pieces = macros::pieces(&lex::significant(&text).collect::<Vec<_>>());
+        if let Some(first) = pieces.first_mut() {
+            first.spaced = true;
+        }
+        self.pending.append(&mut pieces);
+    }
+
+    fn flush(&mut self) -> Option<()> {
+        let mut own = |name: &[u8]| self.macros.get(name).cloned().flatten();
+        let pending = std::mem::take(&mut self.pending);
+        for piece in macros::expand(&pending, &mut own, &mut self.fuel).ok()? {
+            self.output.push(b' ');
+            self.output.extend_from_slice(&piece.text);
+            if piece.is(";")
+                || piece.kind == lex::Kind::String
+                || piece.kind == lex::Kind::Character
+            {
+                self.output.push(b'\n');
+            }
+        }
+        Some(())
+    }
+
+    /// Whether the directive is part of a conditional, which is then done with.
+    fn branch(
+        &mut self,
+        directive: &Directive,
+        branches: &mut Vec<Branch>,
+        is_live: bool,
+    ) -> Option<bool> {
+        if directive.opens_conditional() {
+            branches.push(if is_live {
+                Branch::Waiting
+            } else {
+                Branch::Done
+            });
+        } else if directive.is("endif") {
+            return branches.pop().map(|_| true);
+        } else if !directive.is("elif") && !directive.is("else") {
+            return Some(false);
+        }
+        let branch = branches.last_mut()?;
+        *branch = match branch {
+            Branch::Waiting if self.holds(directive)? => Branch::Taken,
+            Branch::Waiting => Branch::Waiting,
+            Branch::Taken | Branch::Done => Branch::Done,
+        };
+        Some(true)
+    }
+
+    fn look_up(&self, name: &[u8]) -> Option<Rc<Macro>> {
+        self.macros
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| self.predefined.get(name))
+    }
+
+    fn expand(&self, pieces: &[Piece]) -> Option<Vec<Piece>> {
+        macros::expand(pieces, &mut |name| self.look_up(name), &mut (1 << 20)).ok()
+    }
+
+    fn holds(&self, directive: &Directive) -> Option<bool> {
+        let is_defined = |name: &[u8]| self.look_up(name).is_some();
+        match &*directive.name {
+            b"else" => return Some(true),
+            b"ifdef" => return Some(is_defined(&directive.operands.first()?.text())),
+            b"ifndef" => return Some(!is_defined(&directive.operands.first()?.text())),
+            _ => {}
+        }
+        let mut probes = directive.probes().map(|probe| self.find(probe).is_some());
+        let operands = macros::pieces(&directive.operands);
+        let plain = condition::answer_queries(&operands, &is_defined, &mut probes);
+        // A macro may bring in a `defined` of its own, whose operand must not be expanded.
+        let mut after_defined = false;
+        let mut definition = |name: &[u8]| {
+            let is_operand = std::mem::replace(&mut after_defined, name == b"defined");
+            self.look_up(name).filter(|_| !is_operand)
+        };
+        let expanded = macros::expand(&plain, &mut definition, &mut (1 << 20)).ok()?;
+        condition::evaluate(&condition::answer_queries(
+            &expanded,
+            &is_defined,
+            &mut probes,
+        ))
+    }
+
+    fn find(&self, request: Request) -> Option<FileId> {
+        let wanted = match request {
+            Request::Literal(name, _) => name,
+            Request::Computed(tokens) => {
+                HeaderName::parse(&macros::spell(&self.expand(&macros::pieces(&tokens))?))?.0
+            }
+        };
+        self.resolver.resolve(&wanted, *self.open.last()?)
+    }
+
+    fn directive(&mut self, directive: &Directive, text: &[u8], file: FileId) -> Option<()> {
+        self.flush()?;
+        if let Some(header) = directive.include().and_then(|request| self.find(request)) {
+            return self.include(header);
+        }
+        let mut line = Cow::Borrowed(&text[directive.range.clone()]);
+        let mut keep = self.depth < Depth::Macros;
+        match &*directive.name {
+            b"define" => self.define(Macro::parse(&directive.operands)),
+            b"undef" => {
+                let name = directive.operands.first()?.text();
+                keep |= self.predefined.get(&name).is_some();
+                self.macros.insert(name.into(), None);
+            }
+            _ if directive.is_pragma_once() => {
+                self.read_once.insert(file);
+                keep = false;
+            }
+            // They would move the places in the log away from the text.
+            b"line" | [b'0'..=b'9', ..] => keep = false,
+            name @ (b"include" | b"pragma") if !keep => {
+                line = self
+                    .with_macros_expanded(name, directive)
+                    .map_or(line, Cow::Owned);
+                keep = true;
+            }
+            _ => keep = true,
+        }
+        if keep {
+            self.output.extend([b"\n", &*line, b"\n"].concat());
+        }
+        Some(())
+    }
+
+    /// For the two directives whose operands are expanded: `#include NAME` and `#pragma unroll N`.
+    fn with_macros_expanded(&self, name: &[u8], directive: &Directive) -> Option<Vec<u8>> {
+        let is_computed = matches!(directive.include(), Some(Request::Computed(_)));
+        let operands = macros::pieces(&directive.operands);
+        (is_computed || operands.first()?.is("unroll")).then_some(())?;
+        Some([b"#", name, b" ", &macros::spell(&self.expand(&operands)?)].concat())
+    }
+
+    fn include(&mut self, header: FileId) -> Option<()> {
+        // While conditionals stay, a guard is taken to end any cycle.
+        let is_cycle = self.depth == Depth::Includes && self.open.contains(&header);
+        if is_cycle || self.read_once.contains(&header) {
+            return Some(());
+        }
+        (self.open.len() < MAX_INCLUDE_DEPTH).then(|| self.read(header))?
+    }
+}

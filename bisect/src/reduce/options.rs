@@ -1,0 +1,160 @@
+//! The fewest and plainest options that still fail.
+
+use bstr::BString;
+use clrr_source::Build;
+use clrr_source::directive::directives;
+use clrr_source::lex::{self, Kind};
+use clrr_source::options::{Item, Options};
+use rustc_hash::FxHashSet;
+
+use super::Reducer;
+use crate::ddmin::{Start, Step};
+use crate::{Halt, Program};
+
+/// The names that a unit's source spells.
+#[derive(Default)]
+struct Vocabulary {
+    /// Those that a conditional tests, directly or through a macro.
+    tested: FxHashSet<BString>,
+    used: FxHashSet<BString>,
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = BString> {
+    let identifiers = lex::significant(text).filter(|token| token.kind == Kind::Identifier);
+    identifiers.map(|token| token.text().into_owned().into())
+}
+
+impl Vocabulary {
+    fn of(unit: &Build) -> Self {
+        let mut vocabulary = Self::default();
+        let mut bodies: Vec<(BString, Vec<BString>)> = Vec::new();
+        for file in unit.files() {
+            let text = unit.text(file);
+            vocabulary.used.extend(words(&text));
+            for directive in directives(&text) {
+                let mut names = words(&text[directive.range.clone()]).skip(1);
+                if directive.opens_conditional() || directive.is("elif") {
+                    vocabulary.tested.extend(names);
+                } else if directive.is("define") {
+                    bodies.extend(names.next().map(|name| (name, names.collect())));
+                }
+            }
+        }
+        let values = Options::parse(&unit.options)
+            .defines()
+            .filter_map(|define| define.value)
+            .collect::<Vec<_>>();
+        vocabulary
+            .used
+            .extend(values.iter().flat_map(|value| words(value)));
+        let through = bodies
+            .into_iter()
+            .filter(|(name, _)| vocabulary.tested.contains(name));
+        let through: Vec<BString> = through.flat_map(|(_, body)| body).collect();
+        vocabulary.tested.extend(through);
+        vocabulary
+    }
+
+    /// Whether the whole program could not compile without the option, whatever else is wrong.
+    fn takes_for_granted(&self, item: &Item) -> bool {
+        let name = item.define().and_then(|define| words(&define.name).next());
+        item.include_folder().is_some()
+            || name.is_some_and(|name| self.used.contains(&name) && !self.tested.contains(&name))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Simplification {
+    /// One space before an item.
+    Space(usize),
+    NoTrailingSpace,
+    Unquote(usize),
+    /// `-DNAME` for `-DNAME=value`.
+    NoValue(usize),
+}
+
+impl Simplification {
+    fn apply(self, options: &mut Options) {
+        match self {
+            Self::Space(index) => {
+                options.items[index].before = if index == 0 { "" } else { " " }.into()
+            }
+            Self::NoTrailingSpace => options.trailing.clear(),
+            Self::Unquote(index) => options.items[index].text = options.items[index].unquoted(),
+            Self::NoValue(index) => {
+                if let Some(define) = options.items[index]
+                    .define()
+                    .filter(|define| define.value.is_some())
+                {
+                    options.items[index].text = [b"-D", define.name.as_slice()].concat().into();
+                }
+            }
+        }
+    }
+}
+
+impl Reducer<'_> {
+    /// Drops the options that the whole program fails without, and gives those that it needs.
+    /// Include folders and the values that the source reads are not in question.
+    pub fn find_needed_options(&mut self) -> Result<Vec<BString>, Halt> {
+        self.announce("options");
+        let mut needed = Vec::new();
+        for slot in 0..self.best.option_strings().len() {
+            let vocabulary = self
+                .best
+                .units
+                .get(slot)
+                .map(Vocabulary::of)
+                .unwrap_or_default();
+            let in_question = |item: &Item| !vocabulary.takes_for_granted(item);
+            self.drop_options(slot, &in_question)?;
+            let kept = self
+                .best
+                .options(slot)
+                .items
+                .into_iter()
+                .filter(in_question);
+            needed.extend(kept.map(|item| item.text));
+        }
+        Ok(needed)
+    }
+
+    pub fn reduce_options(&mut self) -> Result<(), Halt> {
+        self.announce("options");
+        for slot in 0..self.best.option_strings().len() {
+            self.drop_options(slot, &|_| true)?;
+            self.simplify_options(slot)?;
+        }
+        Ok(())
+    }
+
+    fn drop_options(
+        &mut self,
+        slot: usize,
+        in_question: &dyn Fn(&Item) -> bool,
+    ) -> Result<(), Halt> {
+        let (base, options) = (self.best.clone(), self.best.options(slot));
+        let indices = (0..options.items.len()).filter(|&index| in_question(&options.items[index]));
+        let steps: Vec<_> = indices.map(Step::new).collect();
+        let make = |dropped: &[&usize]| {
+            Some(base.with_options(slot, &options.retain(|index| !dropped.contains(&&index))))
+        };
+        self.search(&steps, Start::Together, make).map(drop)
+    }
+
+    fn simplify_options(&mut self, slot: usize) -> Result<(), Halt> {
+        use Simplification::{NoTrailingSpace, NoValue, Space, Unquote};
+        let (base, options) = (self.best.clone(), self.best.options(slot));
+        let each = (0..options.items.len())
+            .flat_map(|index| [Space(index), NoValue(index), Unquote(index)]);
+        let steps: Vec<_> = each.chain([NoTrailingSpace]).map(Step::new).collect();
+        let make = |chosen: &[&Simplification]| -> Option<Program> {
+            let mut simpler = options.clone();
+            chosen.iter().for_each(|change| change.apply(&mut simpler));
+            // Without its quotes a value may fall into several words, which is another failure.
+            let is_whole = Options::parse(&simpler.join()).items.len() == options.items.len();
+            is_whole.then(|| base.with_options(slot, &simpler))
+        };
+        self.search(&steps, Start::Together, make).map(drop)
+    }
+}

@@ -1,0 +1,161 @@
+//! The whole search, from a failing program to its findings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::BString;
+use clrr_source::{Ending, Signature};
+
+use crate::reduce::Reducer;
+use crate::{Difference, Fix, Halt, Oracle, Outcome, Program, against, fix};
+
+/// How often a failure must repeat before it is reduced.
+const REPEATS: usize = 3;
+/// A build that takes longer than this is repeated only once.
+const SLOW: Duration = Duration::from_secs(5);
+
+/// Why nothing was reduced.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the program builds here")]
+    Builds,
+    #[error("the failure comes and goes: one build gave \"{0}\", and another gave \"{1}\"")]
+    Flaky(Signature, Signature),
+    #[error("the program fails on the good driver too ({0})")]
+    FailsOnGoodDriver(Signature),
+    #[error("the good trace's build fails here too ({0})")]
+    GoodProgramFails(Signature),
+    #[error("the search stopped before the failure was reproduced: {0}")]
+    Halted(#[from] Halt),
+}
+
+#[derive(Debug)]
+pub struct Findings {
+    pub signature: Signature,
+    /// What the driver made of the original.
+    pub outcome: Arc<Outcome>,
+    /// The options without any one of which the whole program no longer fails in this way.
+    pub needed_options: Vec<BString>,
+    /// Which of the differences from the good program cause the failure.
+    pub differences: Vec<Difference>,
+    /// A change that makes the whole program build.
+    pub fix: Option<Fix>,
+    pub minimal: Program,
+    pub minimal_outcome: Arc<Outcome>,
+    /// Errors in the reproducer's log that could not be separated from the one that it shows.
+    pub other_errors: usize,
+    /// Whether the reproducer failed again in a new process, as it is written to its folder.
+    pub confirmed: bool,
+    /// If set, the rest is the best found until then.
+    pub halted: Option<Halt>,
+}
+
+pub struct Search<'a> {
+    pub oracle: &'a mut Oracle,
+    /// A driver on which each step of the reduction must build.
+    pub good_driver: Option<&'a mut Oracle>,
+    /// A like program that builds.
+    pub good_program: Option<&'a Program>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(oracle: &'a mut Oracle) -> Self {
+        Self {
+            oracle,
+            good_driver: None,
+            good_program: None,
+        }
+    }
+
+    pub fn run(mut self, program: &Program) -> Result<Findings, Refusal> {
+        let outcome = self.reproduce(program)?;
+        let mut findings = Findings {
+            signature: outcome.signature(),
+            outcome: outcome.clone(),
+            needed_options: Vec::new(),
+            differences: Vec::new(),
+            fix: None,
+            minimal: program.clone(),
+            minimal_outcome: outcome.clone(),
+            other_errors: 0,
+            confirmed: false,
+            halted: None,
+        };
+        let mut reducer = Reducer::new(self.oracle, self.good_driver, program, outcome);
+        findings.halted =
+            investigate(&mut reducer, program, self.good_program, &mut findings).err();
+        findings.other_errors = reducer.other_errors();
+        (findings.minimal, findings.minimal_outcome) = (reducer.best, reducer.outcome);
+        Ok(findings)
+    }
+
+    fn reproduce(&mut self, program: &Program) -> Result<Arc<Outcome>, Refusal> {
+        self.oracle.progress.activity = "reproducing";
+        let outcome = self.oracle.ask(program)?;
+        let repeats = match outcome.ending {
+            Ending::SUCCESS => return Err(Refusal::Builds),
+            Ending::Hang => 0,
+            _ if outcome.elapsed > SLOW => 1,
+            _ => REPEATS,
+        };
+        for _ in 0..repeats {
+            let again = self.oracle.ask_again(program)?.signature();
+            if again != outcome.signature() {
+                return Err(Refusal::Flaky(outcome.signature(), again));
+            }
+        }
+        if let Some(good) = &mut self.good_driver {
+            expect_success(good.ask(program)?, Refusal::FailsOnGoodDriver)?;
+        }
+        if let Some(good) = self.good_program {
+            expect_success(self.oracle.ask(good)?, Refusal::GoodProgramFails)?;
+        }
+        Ok(outcome)
+    }
+}
+
+fn expect_success(outcome: Arc<Outcome>, refusal: fn(Signature) -> Refusal) -> Result<(), Refusal> {
+    if outcome.is_success() {
+        Ok(())
+    } else {
+        Err(refusal(outcome.signature()))
+    }
+}
+
+fn investigate(
+    reducer: &mut Reducer,
+    program: &Program,
+    good: Option<&Program>,
+    findings: &mut Findings,
+) -> Result<(), Halt> {
+    let mut suggested = Vec::new();
+    if let Some(good) = good {
+        let culprits = against::find_culprits(reducer.oracle, program, &findings.outcome, good)?;
+        (findings.differences, suggested) = (culprits.differences, vec![culprits.fix]);
+    }
+    reducer.try_barrier()?;
+    findings.needed_options = reducer.find_needed_options()?;
+    let hang_limit = reducer.limit * 2;
+    reducer.reduce_source()?;
+    findings.confirmed = reducer.confirm()?;
+
+    reducer.announce("fixes");
+    let timeout = reducer.oracle.timeout();
+    let clues = fix::Clues {
+        needed_options: &findings.needed_options,
+        minimal: &reducer.best,
+        limit: if findings.signature.ending == Ending::Hang {
+            hang_limit.min(timeout)
+        } else {
+            timeout
+        },
+    };
+    findings.fix = fix::search(
+        reducer.oracle,
+        program,
+        &findings.outcome,
+        &clues,
+        suggested,
+    )?;
+    Ok(())
+}
