@@ -6,8 +6,10 @@
 mod commands;
 mod drivers;
 mod files;
+mod launch;
 mod output;
 mod present;
+mod recording;
 
 use std::io;
 use std::process::ExitCode;

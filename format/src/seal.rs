@@ -39,6 +39,10 @@ pub fn seal(file: &TraceFile, is_running: impl Fn(&Process) -> bool) -> Result<S
     if let Some(process) = trace.processes().iter().find(|process| is_running(process)) {
         return Ok(Sealed::StillWritten { pid: process.pid });
     }
+    // A sealed copy would hide that anything is missing.
+    if let Some(damage) = trace.found_damage.first() {
+        return Err(Error::damaged(damage));
+    }
     let path = file.path().canonicalize()?;
     sealed_copy(&trace, &path)?
         .persist(&path)

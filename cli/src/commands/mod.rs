@@ -20,10 +20,14 @@ macro_rules! commands {
 }
 
 mod devices;
+mod env;
+mod record;
 mod seal;
 mod worker;
 
 commands! {
+    Record => record,
+    Env => env,
     Devices => devices,
     Seal => seal,
     Worker => worker,

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clrr_format::TraceFile;
+use anyhow::{Context, Result, bail};
+use clrr_format::{Sealed, TraceFile};
 
-use crate::files;
+use crate::{files, recording};
 
 /// Compress and index a trace that `clrr env` or a killed `clrr record` left
 #[derive(clap::Args)]
@@ -14,6 +14,12 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     files::open_trace(&arguments.trace)?;
-    clrr_format::seal(&TraceFile::join(&arguments.trace)?, |_| false)?;
-    Ok(ExitCode::SUCCESS)
+    let name = arguments.trace.display();
+    let sealed = TraceFile::join(&arguments.trace).and_then(|file| recording::seal(&file));
+    match sealed.with_context(|| format!("cannot seal {name}"))? {
+        Sealed::Done => Ok(ExitCode::SUCCESS),
+        Sealed::StillWritten { pid } => {
+            bail!("process {pid} is still recording into {name}; wait until it ends")
+        }
+    }
 }

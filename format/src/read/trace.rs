@@ -34,7 +34,7 @@ pub struct Trace {
     pub(super) streams: Vec<Vec<StreamChunks>>,
     pieces: FxHashMap<PieceId, Chunk>,
     run: Option<Run>,
-    pub(super) found_damage: Vec<Damage>,
+    pub(crate) found_damage: Vec<Damage>,
     damage: OnceLock<Vec<Damage>>,
     /// The length of all records, decompressed.
     expanded: u64,

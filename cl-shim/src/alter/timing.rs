@@ -1,0 +1,102 @@
+//! `--data`: turns profiling on in every queue, to time kernels, and hides that it has.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use clrr_format::api::Function::{self, *};
+use opencl_sys::*;
+
+use super::to_driver;
+use crate::raw::{RawCall, out};
+use crate::record::{Recorder, lock, structure};
+
+/// The queues that the application made without profiling, and the property list that it gave.
+static UNPROFILED: Mutex<BTreeMap<u64, Vec<u64>>> = Mutex::new(BTreeMap::new());
+
+pub fn handle(call: RawCall) -> Option<u64> {
+    let is_asked = |query: u32| call.word(1) == query.into();
+    let list_of = |queue| lock(&UNPROFILED).get(&queue).cloned();
+    let number =
+        |function: Function, query| call.route.direct().number(function, &[call.word(0)], query);
+    match call.function {
+        clCreateCommandQueue
+        | clCreateCommandQueueWithProperties
+        | clCreateCommandQueueWithPropertiesKHR => Some(create_queue(call)),
+        clGetCommandQueueInfo if is_asked(CL_QUEUE_PROPERTIES) => {
+            list_of(call.word(0))?;
+            Some(
+                call.answer(
+                    &(number(call.function, CL_QUEUE_PROPERTIES)? & !CL_QUEUE_PROFILING_ENABLE)
+                        .to_ne_bytes(),
+                ),
+            )
+        }
+        clGetCommandQueueInfo if is_asked(CL_QUEUE_PROPERTIES_ARRAY) => {
+            let list = list_of(call.word(0))?;
+            call.route
+                .direct()
+                .ask(call.function, &[call.word(0)], CL_QUEUE_PROPERTIES_ARRAY)
+                .ok()?;
+            Some(
+                call.answer(
+                    &list
+                        .into_iter()
+                        .flat_map(u64::to_ne_bytes)
+                        .collect::<Vec<_>>(),
+                ),
+            )
+        }
+        clGetEventProfilingInfo => {
+            list_of(number(clGetEventInfo, CL_EVENT_COMMAND_QUEUE)?)?;
+            Some(call.finish(CL_PROFILING_INFO_NOT_AVAILABLE))
+        }
+        // The shim holds the event of each command whose bytes or time it awaits.
+        clGetEventInfo
+            if is_asked(CL_EVENT_REFERENCE_COUNT)
+                && Recorder::get()?.data.pending.holds(call.word(0)) =>
+        {
+            Some(
+                call.answer(
+                    &(number(call.function, CL_EVENT_REFERENCE_COUNT)? as u32)
+                        .saturating_sub(1)
+                        .to_ne_bytes(),
+                ),
+            )
+        }
+        _ => None,
+    }
+}
+
+fn create_queue(call: RawCall) -> u64 {
+    const PROPERTIES: usize = 2;
+    let given = structure(call, PROPERTIES).unwrap_or_default().to_vec();
+    let mut pairs = given.as_chunks::<2>().0.to_vec();
+    let listed = pairs
+        .extract_if(.., |[key, _]| *key == CL_QUEUE_PROPERTIES.into())
+        .last();
+    let is_list = call.function != clCreateCommandQueue;
+    let flags = if is_list {
+        listed.map_or(0, |[_, flags]| flags)
+    } else {
+        call.word(PROPERTIES)
+    };
+
+    if flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE) == 0 {
+        let flags = flags | CL_QUEUE_PROFILING_ENABLE;
+        let mut list = [
+            pairs.as_flattened(),
+            &[CL_QUEUE_PROPERTIES.into(), flags, 0],
+        ]
+        .concat();
+        let mut words = call.copy_words();
+        words[PROPERTIES] = if is_list { out(&mut list[..]) } else { flags };
+        let queue = to_driver(call.with(&words));
+        if queue != 0 {
+            lock(&UNPROFILED).insert(queue, given);
+            return queue;
+        }
+    }
+    let queue = to_driver(call);
+    lock(&UNPROFILED).remove(&queue);
+    queue
+}

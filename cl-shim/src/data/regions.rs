@@ -1,0 +1,103 @@
+//! Host addresses that a driver handed out: SVM allocations and mappings.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use clrr_format::api::Shape;
+use clrr_format::{Handle, Value};
+use rustc_hash::FxHashMap;
+
+use crate::raw::Pointer;
+use crate::record::lock;
+
+#[derive(Clone, Copy)]
+pub struct Mapping {
+    pub handle: Handle,
+    /// Known only when data is recorded.
+    pub shape: Option<Shape>,
+    pub is_writable: bool,
+    /// The event of a map that did not block.
+    pub event: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Regions {
+    /// The length and the handle, by start.
+    allocations: Mutex<BTreeMap<usize, (usize, Handle)>>,
+    /// By memory object (0 for SVM) and address, as one region can be mapped several times.
+    mappings: Mutex<FxHashMap<(u64, usize), Vec<Mapping>>>,
+}
+
+impl Regions {
+    /// It replaces any freed allocations that it overlaps.
+    pub fn add_allocation(&self, start: usize, length: usize, handle: Handle) {
+        let mut allocations = lock(&self.allocations);
+        allocations
+            .extract_if(start..start.saturating_add(length), |_, _| true)
+            .for_each(drop);
+        allocations.insert(start, (length, handle));
+    }
+
+    /// Only if it is still that allocation: another thread may have got the address since.
+    pub fn remove_allocation(&self, start: usize, handle: Handle) {
+        lock(&self.allocations)
+            .extract_if(start..=start, |_, (_, found)| *found == handle)
+            .for_each(drop);
+    }
+
+    pub fn locate(&self, address: usize) -> Option<(Handle, u64)> {
+        let allocations = lock(&self.allocations);
+        let (start, (length, handle)) = allocations.range(..=address).next_back()?;
+        (address - start < *length).then_some((*handle, (address - start) as u64))
+    }
+
+    pub fn pointer(&self, address: usize) -> Option<Value> {
+        self.locate(address)
+            .map(|(handle, offset)| Value::Pointer(handle, offset))
+    }
+
+    pub fn pointers(&self, addresses: impl Iterator<Item = usize>) -> Value {
+        let outside = |address| {
+            (
+                if address == 0 {
+                    Handle::NULL
+                } else {
+                    Handle::UNKNOWN
+                },
+                0,
+            )
+        };
+        let located =
+            addresses.map(|address| self.locate(address).unwrap_or_else(|| outside(address)));
+        Value::List(
+            located
+                .flat_map(|(handle, offset)| [handle.0, offset])
+                .collect(),
+        )
+    }
+
+    pub fn add_mapping(&self, object: u64, pointer: Pointer, mapping: Mapping) {
+        lock(&self.mappings)
+            .entry((object, pointer.address()))
+            .or_default()
+            .push(mapping);
+    }
+
+    /// The latest mapping at this address, which is the one that an unmap ends.
+    pub fn mapping(&self, object: u64, pointer: Pointer) -> Option<Mapping> {
+        lock(&self.mappings)
+            .get(&(object, pointer.address()))?
+            .last()
+            .copied()
+    }
+
+    pub fn remove_mapping(&self, object: u64, pointer: Pointer) {
+        let (mut mappings, key) = (lock(&self.mappings), (object, pointer.address()));
+        if mappings
+            .get_mut(&key)
+            .is_some_and(|stack| stack.pop().is_some() && stack.is_empty())
+        {
+            mappings.remove(&key);
+        }
+    }
+}

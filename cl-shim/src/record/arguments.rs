@@ -1,0 +1,246 @@
+//! Each argument as the value that its role calls for.
+
+use clrr_format::api::{Arguments, Kind, Role};
+use clrr_format::codec::Encoder;
+use clrr_format::{Handle, Value, limits};
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Recorder;
+use crate::raw::{Pointer, RawCall};
+use crate::settings::SETTINGS;
+
+/// No device takes a larger argument or pattern. A larger size is a deliberate error, and the
+/// memory behind it need not exist.
+const LARGEST_VALUE: usize = 1 << 16;
+/// Far more than there are keys.
+const LONGEST_PROPERTY_LIST: usize = 1024;
+
+type Numbers = SmallVec<[u64; 3]>;
+
+#[inline(always)]
+pub fn encode(
+    recorder: &Recorder,
+    call: RawCall,
+    position: usize,
+    role: Role,
+    encoder: &mut Encoder,
+) {
+    use Role::*;
+    let word = call.word(position);
+    match role {
+        Uint | Int | Size | Bool | Blocking | Enum | Query | ExecutionStatus | Flags(_) => {
+            encoder.int(word)
+        }
+        Handle(_) => encoder.handle(recorder.handles.get(word)),
+        OutError | OutUint | OutSize | OutUlong | OutHandle(_) | OutInfo(..) | UserData => {
+            encoder.presence(word != 0)
+        }
+        _ if word == 0 => encoder.presence(false),
+        KernelArgument(size) if call.size(size) <= limits::INLINE => {
+            let bytes = call
+                .pointer(position)
+                .bytes(call.size(size))
+                .unwrap_or_default();
+            match object_in(recorder, bytes) {
+                Some(handle) => encoder.handle(handle),
+                None => encoder.bytes(bytes),
+            }
+        }
+        _ => encoder.value(&pointed_to(recorder, call, position)),
+    }
+}
+
+#[inline(always)]
+fn object_in(recorder: &Recorder, argument: &[u8]) -> Option<Handle> {
+    let handle = recorder
+        .handles
+        .get(usize::from_ne_bytes(argument.try_into().ok()?) as u64);
+    matches!(handle.kind(), Some(Kind::Mem | Kind::Sampler | Kind::Queue)).then_some(handle)
+}
+
+/// What a pointer that is not null points to.
+#[inline(never)]
+fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
+    let pointer = call.pointer(position);
+    let content = |length: usize, limit| {
+        Some(recorder.content(pointer.bytes(length).filter(|_| length <= limit)?))
+    };
+    let allocation = || recorder.data.regions.pointer(pointer.address());
+    let pointers = |count| {
+        recorder
+            .data
+            .regions
+            .pointers(pointer.elements(listed(count)?))
+            .into()
+    };
+    let value = match call.function.params()[position].role {
+        Role::Text => pointer
+            .text()
+            .and_then(|text| content(text.len(), limits::TEXT)),
+        Role::Bytes(size) => content(call.size(size), limits::TEXT),
+        Role::ExecInfo(name, size) if is_pointer_list(call.word(name)) => {
+            pointers(call.size(size) / size_of::<usize>())
+        }
+        Role::KernelArgument(size) | Role::ExecInfo(_, size) => {
+            content(call.size(size), LARGEST_VALUE)
+        }
+        Role::Pattern(size) if SETTINGS.data => content(call.size(size), LARGEST_VALUE),
+        Role::FillColor(image) if SETTINGS.data => fill_color(recorder, call, pointer, image),
+        Role::Strings(..) | Role::Binaries(..) => {
+            parts(call, position).map(|parts| recorder.stored(|output| output.store_parts(&parts)))
+        }
+        Role::HostInit(flags, _) if call.word(flags) & CL_MEM_USE_HOST_PTR != 0 => allocation(),
+        Role::Svm | Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => allocation(),
+        Role::Svms(count) => pointers(call.size(count)),
+        Role::Mapped(object) => recorder
+            .data
+            .regions
+            .mapping(call.word(object), pointer)
+            .map(|mapping| Value::Handle(mapping.handle)),
+        role => structure(call, position)
+            .map(|numbers| Value::List(with_handles(recorder, role, numbers))),
+    };
+    value.unwrap_or(Value::Opaque)
+}
+
+fn listed(count: usize) -> Option<usize> {
+    (count <= limits::LIST).then_some(count)
+}
+
+fn is_pointer_list(name: u64) -> bool {
+    [
+        CL_KERNEL_EXEC_INFO_SVM_PTRS,
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
+    ]
+    .contains(&(name as u32))
+}
+
+/// A depth image's colour is one float, and the rest of the 16 bytes need not exist.
+fn fill_color(recorder: &Recorder, call: RawCall, color: Pointer, image: usize) -> Option<Value> {
+    use clrr_format::api::Function::clGetImageInfo;
+    let is_known = recorder.handles.get(call.word(image)).kind() == Some(Kind::Mem);
+    let format = is_known.then(|| {
+        call.route
+            .own()
+            .number(clGetImageInfo, &[call.number(image)], CL_IMAGE_FORMAT)
+    })??;
+    let mut bytes =
+        SmallVec::from_slice(color.bytes(if format as u32 == CL_DEPTH { 4 } else { 16 })?);
+    bytes.resize(16, 0);
+    Some(Value::Bytes(bytes))
+}
+
+/// The entries of an array of strings or binaries. `None` if it is past the format's limits.
+pub fn parts<'a>(call: RawCall, position: usize) -> Option<Vec<Option<&'a [u8]>>> {
+    let (count, lengths, are_strings) = match call.function.params()[position].role {
+        Role::Strings(count, lengths) => (count, lengths, true),
+        Role::Binaries(count, lengths) => (count, Some(lengths), false),
+        _ => return None,
+    };
+    let mut room = limits::TEXT;
+    let part = |index| {
+        let part = call.pointer(position).pointer(index);
+        let length = lengths
+            .and_then(|lengths| call.pointer(lengths).get::<usize>(index))
+            .unwrap_or(0);
+        // A string with no length, or a length of 0, ends at its NUL.
+        let length = if length == 0 && are_strings {
+            part.text().map_or(0, <[u8]>::len)
+        } else {
+            length
+        };
+        room = room.checked_sub(length)?;
+        Some(part.bytes(length))
+    };
+    (0..listed(call.size(count))?).map(part).collect()
+}
+
+/// The numbers in a list or structure, with objects still as addresses.
+pub fn structure(call: RawCall, position: usize) -> Option<Numbers> {
+    let pointer = Some(call.pointer(position)).filter(|pointer| !pointer.is_null())?;
+    let sizes = |count| {
+        pointer
+            .elements::<usize>(count)
+            .map(|size| size as u64)
+            .collect()
+    };
+    let uints = |count| pointer.elements::<u32>(count).map(u64::from).collect();
+    let native = |index| pointer.get::<usize>(index).unwrap_or(0) as u64;
+    Some(match call.function.params()[position].role {
+        Role::Handles(_, count) | Role::Sizes(count) => sizes(listed(call.size(count))?),
+        Role::WorkSizes(dimensions) => sizes(call.size(dimensions).min(3)),
+        Role::Uints(count) => uints(listed(call.size(count))?),
+        Role::Triple => sizes(3),
+        Role::ImageFormat => uints(2),
+        Role::BufferRegion(kind) if call.word(kind) == CL_BUFFER_CREATE_TYPE_REGION.into() => {
+            sizes(2)
+        }
+        Role::Properties => properties(|index| pointer.get(index).unwrap_or(0))?,
+        Role::ContextProperties => properties(native)?,
+        Role::Partition => partition(native)?,
+        Role::ImageDesc => image_desc(pointer)?,
+        _ => return None,
+    })
+}
+
+fn properties(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
+    let end = (0..LONGEST_PROPERTY_LIST)
+        .step_by(2)
+        .find(|key| entry(*key) == 0)?;
+    Some((0..=end).map(entry).collect())
+}
+
+/// A scheme, then one value or a list of them with its own end, then the closing 0.
+fn partition(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
+    const BY_COUNTS_EXT: u64 = 0x4051;
+    const BY_NAMES: u64 = 0x4052;
+    let list_end = |mark| (1..LONGEST_PROPERTY_LIST).find(|index| entry(*index) == mark);
+    let last = match entry(0) {
+        0 => return Some([0][..].into()),
+        BY_NAMES => list_end(usize::MAX as u64)?,
+        scheme if scheme == BY_COUNTS_EXT || scheme == CL_DEVICE_PARTITION_BY_COUNTS as u64 => {
+            list_end(0)?
+        }
+        _ => 1,
+    };
+    Some((0..=last).map(entry).chain([0]).collect())
+}
+
+fn image_desc(pointer: Pointer) -> Option<Numbers> {
+    const WORD: usize = size_of::<usize>();
+    let (kind, counts) = (
+        pointer.get::<u32>(0)?,
+        std::mem::offset_of!(cl_image_desc, num_mip_levels) / 4,
+    );
+    let sizes = pointer.elements::<usize>(7).skip(1).map(|size| size as u64);
+    let counts = pointer
+        .elements::<u32>(counts + 2)
+        .skip(counts)
+        .map(u64::from);
+    let object = pointer.get::<usize>(size_of::<cl_image_desc>() / WORD - 1)?;
+    Some(
+        [kind.into()]
+            .into_iter()
+            .chain(sizes)
+            .chain(counts)
+            .chain([object as u64])
+            .collect(),
+    )
+}
+
+fn with_handles(recorder: &Recorder, role: Role, mut numbers: Numbers) -> Numbers {
+    let name = |object: &mut u64| *object = recorder.handles.get(*object).0;
+    match role {
+        Role::Handles(..) => numbers.iter_mut().for_each(name),
+        Role::ImageDesc => numbers.last_mut().into_iter().for_each(name),
+        Role::ContextProperties => {
+            let pairs = numbers.as_chunks_mut().0.iter_mut();
+            pairs
+                .filter(|[key, _]| *key == CL_CONTEXT_PLATFORM as u64)
+                .for_each(|[_, platform]| name(platform));
+        }
+        _ => {}
+    }
+    numbers
+}

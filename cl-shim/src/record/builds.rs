@@ -1,0 +1,262 @@
+//! Making each build stand alone: its headers before it runs, and its log after.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+use std::{env, fs};
+
+use bstr::{BString, ByteSlice};
+use clrr_format::api::{Class, Function, Kind};
+use clrr_format::{Note, Value, until_nul};
+use clrr_source::options::Options;
+use clrr_source::{Header, Includes, find_misplaced, scan_includes};
+use opencl_sys::*;
+use rustc_hash::FxHashMap;
+
+use super::callbacks::BuildCallback;
+use super::{Outcome, Recorder, Writer, lock, parts};
+use crate::raw::RawCall;
+use crate::route::Route;
+
+/// How many scans are remembered. Past that, they start again.
+const REMEMBERED_SCANS: usize = 4096;
+
+#[derive(Default)]
+pub struct Programs {
+    /// By address, while the application holds a reference.
+    sources: Mutex<FxHashMap<u64, Source>>,
+    /// By a hash of all that went into them.
+    scans: Mutex<FxHashMap<u64, Arc<Scan>>>,
+}
+
+struct Source {
+    strings: Arc<[BString]>,
+    references: u32,
+    /// The latest build's options and scan.
+    built: Option<(BString, Arc<Scan>)>,
+}
+
+struct Scan {
+    attachment: Value,
+    /// Only if some are missing: a failed build then looks for those elsewhere.
+    includes: Option<Includes>,
+    /// The headers and the searched folders, which an application may change between builds.
+    stamps: Vec<(PathBuf, Stamp)>,
+}
+
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = fs::metadata(path).ok()?;
+    Some((file.len(), file.modified().ok()?))
+}
+
+impl Programs {
+    fn strings(&self, program: u64) -> Option<Arc<[BString]>> {
+        Some(lock(&self.sources).get(&program)?.strings.clone())
+    }
+}
+
+/// The input attachment of a build: the headers that it could read.
+pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
+    let (programs, program) = (&recorder.programs, call.named("program"));
+    let Some(strings) = programs.strings(program) else {
+        return Value::Null;
+    };
+    let options = call.named_pointer("options").text().unwrap_or_default();
+    let names = call
+        .function
+        .position("header_names")
+        .and_then(|position| parts(call, position))
+        .unwrap_or_default();
+    let embedded = |(name, header): (Option<&[u8]>, u64)| {
+        Some(Header {
+            path: name?.into(),
+            text: bstr::concat(&*programs.strings(header)?).into(),
+        })
+    };
+    let embedded: Vec<Header> = names
+        .into_iter()
+        .zip(call.objects("headers"))
+        .filter_map(embedded)
+        .collect();
+    let folder = env::current_dir().unwrap_or_default();
+
+    let key = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default()
+        .hash_one((&strings, options, &embedded, &folder));
+    let known = lock(&programs.scans).get(&key).cloned();
+    let scan = known
+        .filter(|scan| {
+            scan.stamps
+                .iter()
+                .all(|(path, before)| stamp(path) == *before)
+        })
+        .unwrap_or_else(|| {
+            let scan = Arc::new(stored_scan(
+                recorder,
+                scan_includes(&strings, options, &embedded, &folder),
+                options,
+                &folder,
+            ));
+            let mut scans = lock(&programs.scans);
+            if scans.len() == REMEMBERED_SCANS {
+                scans.clear();
+            }
+            scans.insert(key, scan.clone());
+            scan
+        });
+    if let Some(source) = lock(&programs.sources).get_mut(&program) {
+        source.built = Some((options.into(), scan.clone()));
+    }
+    scan.attachment.clone()
+}
+
+fn stored_scan(recorder: &Recorder, includes: Includes, options: &[u8], folder: &Path) -> Scan {
+    let headers = includes
+        .headers
+        .iter()
+        .map(|header| header.path.to_path_lossy().into_owned());
+    let mut watched: BTreeSet<PathBuf> = headers
+        .flat_map(|path| [path.parent().map(PathBuf::from), Some(path)])
+        .flatten()
+        .collect();
+    if !(includes.headers.is_empty() && includes.missing.is_empty()) {
+        watched.extend(
+            Options::parse(options)
+                .include_folders()
+                .into_iter()
+                .map(|name| folder.join(name.to_path_lossy())),
+        );
+        watched.insert(folder.into());
+    }
+    Scan {
+        attachment: recorder.stored(|output| output.store_includes(&includes)),
+        stamps: watched
+            .into_iter()
+            .map(|path| (path.clone(), stamp(&path)))
+            .collect(),
+        includes: (!includes.missing.is_empty()).then_some(includes),
+    }
+}
+
+#[inline(always)]
+pub fn after(writer: &mut Writer, outcome: &Outcome, callback: Option<&BuildCallback>) {
+    let programs = &writer.recorder.programs;
+    match outcome.call.function {
+        function if function.class() == Class::Build => after_build(writer, outcome, callback),
+        _ if outcome.status != 0 => {}
+        Function::clCreateProgramWithSource => {
+            let strings = parts(outcome.call, 2)
+                .unwrap_or_default()
+                .into_iter()
+                .flatten()
+                .map(BString::from)
+                .collect();
+            lock(&programs.sources).insert(
+                outcome.result,
+                Source {
+                    strings,
+                    references: 1,
+                    built: None,
+                },
+            );
+        }
+        _ => {}
+    }
+}
+
+/// Runs before the driver does, as another thread may get the address once it is released.
+#[inline(always)]
+pub fn count_reference(recorder: &Recorder, call: RawCall) {
+    if matches!(
+        call.function,
+        Function::clRetainProgram | Function::clReleaseProgram
+    ) {
+        let mut sources = lock(&recorder.programs.sources);
+        match sources.get_mut(&call.word(0)) {
+            Some(source) if call.function == Function::clRetainProgram => source.references += 1,
+            Some(source) if source.references > 1 => source.references -= 1,
+            _ => _ = sources.remove(&call.word(0)),
+        }
+    }
+}
+
+fn after_build(writer: &mut Writer, outcome: &Outcome, callback: Option<&BuildCallback>) {
+    let call = outcome.call;
+    let program = if call.function == Function::clLinkProgram {
+        outcome.result
+    } else {
+        call.word(0)
+    };
+    // A callback notes the results itself, and may have released the program since.
+    let is_left_to_callback =
+        callback.is_some_and(|callback| outcome.status == 0 || callback.has_run());
+    let was_refused =
+        [CL_INVALID_PROGRAM, CL_INVALID_DEVICE, CL_INVALID_VALUE].contains(&outcome.status);
+    if !is_left_to_callback && !was_refused {
+        note_results(writer, call.route, program, &call.objects("devices"));
+    }
+}
+
+/// Fetches the status and the log for `devices`, or for all of the program's if there are none.
+pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[u64]) {
+    let (recorder, own) = (writer.recorder, route.own());
+    let handle = recorder.handles.get(program);
+    if handle.kind() != Some(Kind::Program) {
+        return;
+    }
+    let devices = match devices {
+        [] => own.objects(Function::clGetProgramInfo, &[program], CL_PROGRAM_DEVICES),
+        _ => devices.to_vec(),
+    };
+    let mut has_failed = false;
+    for device in devices {
+        let subject = [program, device];
+        let status = own
+            .number(
+                Function::clGetProgramBuildInfo,
+                &subject,
+                CL_PROGRAM_BUILD_STATUS,
+            )
+            .map_or(CL_BUILD_NONE, |status| status as i32);
+        let log = own
+            .ask(
+                Function::clGetProgramBuildInfo,
+                &subject,
+                CL_PROGRAM_BUILD_LOG,
+            )
+            .unwrap_or_default();
+        has_failed |= status != CL_BUILD_SUCCESS;
+        writer.note(Note::Built {
+            program: handle,
+            device: recorder.handles.get(device),
+            status,
+            log: recorder.content(until_nul(&log)),
+        });
+    }
+    writer.write_notes();
+    let built = lock(&recorder.programs.sources)
+        .get(&program)
+        .and_then(|source| source.built.clone());
+    if let Some((options, scan)) = built.filter(|_| has_failed)
+        && let Some(includes) = &scan.includes
+    {
+        let beside_executable: Vec<_> = env::current_exe()
+            .iter()
+            .filter_map(|path| path.parent())
+            .map(PathBuf::from)
+            .collect();
+        let found = find_misplaced(includes, &options, &beside_executable);
+        if let Some(headers) = recorder
+            .attempt(|| recorder.output.store_headers(&found))
+            .filter(|headers| !headers.is_empty())
+        {
+            writer.note(Note::Misplaced {
+                program: handle,
+                headers,
+            });
+        }
+    }
+}

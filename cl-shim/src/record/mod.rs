@@ -1,0 +1,220 @@
+//! Writing calls down: the arguments before the driver runs, the outputs after.
+
+mod arguments;
+mod builds;
+mod callbacks;
+mod clock;
+mod describe;
+mod handles;
+mod outputs;
+mod process;
+mod recorder;
+mod thread;
+mod writer;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use clrr_format::api::{Class, Function, Kind, Returns, Role};
+use clrr_format::{Handle, Note, Value};
+
+pub use self::arguments::{parts, structure};
+pub use self::outputs::{Outcome, fetched_binaries};
+pub use self::recorder::Recorder;
+pub use self::thread::Thread;
+pub use self::writer::Writer;
+use crate::raw::{RawCall, Words, out};
+use crate::settings::SETTINGS;
+use crate::ways::extensions;
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Visits each argument. Written out, so that for a known function each role is a constant.
+#[inline(always)]
+fn each_role(function: Function, mut visit: impl FnMut(usize, Role)) {
+    let params = function.params();
+    macro_rules! unrolled {
+        ($($position:literal)*) => {$(
+            if let Some(param) = params.get($position) {
+                visit($position, param.role);
+            }
+        )*};
+    }
+    unrolled!(0 1 2 3 4 5 6 7 8);
+    (9..params.len()).for_each(|position| visit(position, params[position].role));
+}
+
+/// Places for the outputs that the trace needs and the application did not ask for.
+#[derive(Default)]
+struct OwnOutputs {
+    status: i32,
+    count: u32,
+    size: usize,
+    event: usize,
+}
+
+/// What the end of a call needs from its start.
+struct Prepared {
+    callback: Option<&'static callbacks::BuildCallback>,
+    freed: Option<Vec<(usize, Handle)>>,
+}
+
+/// Records `call` around `forward`, and returns what the application is to get.
+#[inline(always)]
+pub fn call(writer: &mut Writer, call: RawCall, forward: impl Fn(RawCall) -> u64) -> u64 {
+    let recorder = writer.recorder;
+    let mut own = OwnOutputs::default();
+    let mut words = call.copy_words();
+    let prepared = recorder.shielded(
+        #[inline(always)]
+        || {
+            enter(writer, call);
+            Prepared {
+                callback: substitute(call, &mut words, &mut own),
+                freed: crate::data::to_be_freed(recorder, call),
+            }
+        },
+    );
+    let Some(prepared) = prepared else {
+        return crate::alter::forward(call);
+    };
+
+    let sent = call.with(&words);
+    let result = forward(sent);
+    let time = recorder.clock.ticks();
+    recorder
+        .shielded(
+            #[inline(always)]
+            || leave(writer, Outcome::new(call, sent, result), time, prepared),
+        )
+        .unwrap_or(result)
+}
+
+#[inline(always)]
+fn enter(writer: &mut Writer, call: RawCall) {
+    let recorder = writer.recorder;
+    builds::count_reference(recorder, call);
+    let attachment = match call.function.class() {
+        Class::Build => Some(builds::includes(recorder, call)),
+        Class::Unmap => Some(crate::data::before_unmap(writer, call)),
+        _ => None,
+    };
+    writer.enter(
+        call.function,
+        #[inline(always)]
+        |encoder| {
+            each_role(
+                call.function,
+                #[inline(always)]
+                |position, role| arguments::encode(recorder, call, position, role, encoder),
+            );
+            attachment
+                .iter()
+                .for_each(|attachment| encoder.value(attachment));
+        },
+    );
+}
+
+/// Puts the shim's own outputs and callbacks among the arguments, unseen by the application.
+#[inline(always)]
+fn substitute(
+    call: RawCall,
+    words: &mut Words,
+    own: &mut OwnOutputs,
+) -> Option<&'static callbacks::BuildCallback> {
+    let mut build_callback = None;
+    each_role(
+        call.function,
+        #[inline(always)]
+        |position, role| {
+            let is_null = |position| call.word(position) == 0;
+            match role {
+                Role::OutError if is_null(position) => words[position] = out(&mut own.status),
+                Role::OutInfo(_, capacity, size) if !is_null(position) && is_null(size) => {
+                    own.size = call.size(capacity);
+                    words[size] = out(&mut own.size);
+                }
+                Role::OutHandles(_, _, count) | Role::OutFormats(_, count)
+                    if !is_null(position) && is_null(count) =>
+                {
+                    words[count] = out(&mut own.count);
+                }
+                Role::OutHandle(Kind::Event)
+                    if is_null(position) && SETTINGS.data && crate::data::follows(call) =>
+                {
+                    words[position] = out(&mut own.event);
+                }
+                Role::Callback(kind) => {
+                    build_callback = callbacks::substitute(call, kind, position, words)
+                }
+                _ => {}
+            }
+        },
+    );
+    build_callback
+}
+
+#[inline(always)]
+fn leave(writer: &mut Writer, mut outcome: Outcome, time: u64, prepared: Prepared) -> u64 {
+    let (recorder, call, callback) = (writer.recorder, outcome.call, prepared.callback);
+    let function = call.function;
+    let object = outputs::register(writer, &outcome, callback);
+    if function.returns() == Returns::Address && outcome.result != 0 {
+        outcome.result = wrap_address(writer, &outcome);
+    }
+    let data = (SETTINGS.data || function.class() == Class::Map)
+        .then(|| crate::data::after(writer, &outcome, object))
+        .flatten();
+    let data = data.as_ref();
+    writer.leave(
+        time,
+        outcome.status,
+        #[inline(always)]
+        |encoder| {
+            each_role(
+                function,
+                #[inline(always)]
+                |position, role| {
+                    if role.has_output() {
+                        outputs::encode(recorder, &outcome, position, role, data, encoder);
+                    }
+                },
+            );
+            match function.returns() {
+                Returns::New(_) => encoder.handle(object),
+                Returns::Address => encoder.presence(outcome.result != 0),
+                Returns::Status | Returns::Nothing => {}
+            }
+            match function.returns() {
+                Returns::New(Kind::Svm) => encoder.int(outcome.result),
+                _ if function.has_output_attachment() => {
+                    encoder.value(data.unwrap_or(&Value::Null))
+                }
+                _ => {}
+            }
+        },
+    );
+    // Only now, so that a driver which crashes on the shim's own queries loses none of the call.
+    describe::after(writer, &outcome);
+    builds::after(writer, &outcome, callback);
+    crate::data::forget(recorder, &outcome, prepared.freed);
+    writer.write_notes();
+    outcome.result
+}
+
+fn wrap_address(writer: &mut Writer, outcome: &Outcome) -> u64 {
+    let name = outcome
+        .call
+        .named_pointer("func_name")
+        .text()
+        .unwrap_or_default();
+    let wrapped = extensions::wrap(outcome.call, name, outcome.result as usize);
+    if wrapped.is_none() && Function::named(name).is_some() {
+        writer.note(Note::Omitted(format!(
+            "calls of {} on one of the platforms",
+            bstr::BStr::new(name)
+        )));
+    }
+    wrapped.map_or(outcome.result, |address| address as u64)
+}

@@ -1,0 +1,130 @@
+//! One thread's two streams: what must stay, and what may give way to newer calls.
+
+use clrr_format::api::{Function, Keep};
+use clrr_format::codec::Encoder;
+use clrr_format::{Note, Stream};
+
+use super::Recorder;
+
+pub struct Writer {
+    pub recorder: &'static Recorder,
+    rolling: Stream,
+    kept: Stream,
+    /// Whether the call under way is in `kept`.
+    is_kept: bool,
+    time: u64,
+    /// Notes wait here while a call is under way, as none may come between its two records.
+    notes: Vec<Note>,
+}
+
+impl Writer {
+    pub fn new(recorder: &'static Recorder) -> Writer {
+        let (rolling, kept) = (
+            recorder.output.rolling_stream(),
+            recorder.output.kept_stream(),
+        );
+        Writer {
+            recorder,
+            rolling,
+            kept,
+            is_kept: false,
+            time: 0,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn set_thread(&mut self, thread: u32) {
+        self.recorder.attempt(|| {
+            self.rolling
+                .set_thread(thread)
+                .and(self.kept.set_thread(thread))
+        });
+    }
+
+    pub fn close(&mut self) {
+        self.recorder
+            .attempt(|| self.rolling.close().and(self.kept.close()));
+    }
+
+    /// No two records get the same time, as that is what orders the two streams.
+    #[inline(always)]
+    fn next_time(&mut self) -> u64 {
+        self.time = self.recorder.clock.ticks().max(self.time + 1);
+        self.time
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, function: Function, arguments: impl Fn(&mut Encoder)) {
+        self.is_kept = match function.keep() {
+            Keep::Always => true,
+            Keep::SetUp => self.recorder.set_up_budget.spend(),
+            Keep::Newest => false,
+        };
+        let time = self.next_time();
+        let stream = if self.is_kept {
+            &mut self.kept
+        } else {
+            &mut self.rolling
+        };
+        self.recorder.attempt(
+            #[inline(always)]
+            || stream.enter(function, time, arguments),
+        );
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, time: u64, status: i32, outputs: impl Fn(&mut Encoder)) {
+        let stream = if self.is_kept {
+            &mut self.kept
+        } else {
+            &mut self.rolling
+        };
+        self.recorder.attempt(
+            #[inline(always)]
+            || stream.leave(time, status, outputs),
+        );
+        if status != 0 {
+            self.keep_failure();
+        }
+    }
+
+    #[cold]
+    fn keep_failure(&mut self) {
+        if !self.is_kept && self.recorder.failure_budget.spend() {
+            self.recorder
+                .attempt(|| self.rolling.move_latest_to(&mut self.kept));
+        }
+    }
+
+    /// Queues a note for [`Writer::write_notes`].
+    pub fn note(&mut self, note: Note) {
+        self.notes.push(note);
+    }
+
+    #[inline(always)]
+    pub fn write_notes(&mut self) {
+        if !self.notes.is_empty() {
+            self.write_queued_notes();
+        }
+    }
+
+    #[inline(never)]
+    fn write_queued_notes(&mut self) {
+        let mut notes = std::mem::take(&mut self.notes);
+        for note in notes.drain(..) {
+            let is_kept = match note {
+                Note::EventReached { .. } | Note::KernelTime { .. } | Note::Data { .. } => false,
+                Note::Message(_) | Note::KernelName { .. } => self.recorder.set_up_budget.spend(),
+                _ => true,
+            };
+            let time = self.next_time();
+            let stream = if is_kept {
+                &mut self.kept
+            } else {
+                &mut self.rolling
+            };
+            self.recorder.attempt(|| stream.note(time, &note));
+        }
+        self.notes = notes;
+    }
+}

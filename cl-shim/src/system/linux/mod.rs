@@ -1,0 +1,26 @@
+//! Linux: symbols that come before the loader's, or stand in for it.
+
+#[cfg(all(
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod dlsym;
+mod libraries;
+
+pub use libraries::{driver_of, find_in_loader, is_called_by, is_outermost_layer};
+
+/// Defines the symbol of a function that the loader exports, with the loader's version.
+macro_rules! export {
+    ($name:ident [] $($signature:tt)*) => {};
+    ($name:ident [$version:literal] ($($param:ident: $type:ty),*) -> $returns:ty) => {
+        #[unsafe(no_mangle)]
+        pub unsafe extern "system" fn $name($($param: $type),*) -> $returns {
+            // SAFETY: these are the arguments that the caller passed.
+            unsafe { body($($param,)* Route::EXPORTS.0) }
+        }
+
+        #[cfg(symbol_versions)]
+        std::arch::global_asm!(concat!(".symver ", stringify!($name), ",", stringify!($name), "@@@OPENCL_", $version));
+    };
+}
+pub(crate) use export;

@@ -1,0 +1,112 @@
+//! Standing between the user and the application without getting in the way of either.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Child, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clrr_format::Exit;
+use signal_hook::consts::*;
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+/// Makes a write past `ulimit -f` an error rather than the end of clrr.
+pub fn survive_size_limit() -> io::Result<()> {
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
+}
+
+/// Waits for the application, passing on the signals that other processes send to clrr.
+pub fn wait(mut child: Child) -> io::Result<Exit> {
+    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+    // Only now, so that the application inherits the signals that were ignored, as under nohup.
+    let mut signals = SignalsInfo::<WithRawSiginfo>::new([
+        SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
+    ])?;
+    let pid = child.id() as libc::pid_t;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            // SAFETY: these signals all carry a sender, and `kill` touches no memory.
+            unsafe {
+                // One from the terminal has no sender, and has reached the application already.
+                if ![0, pid].contains(&signal.si_pid()) && !HAS_ENDED.load(Ordering::Relaxed) {
+                    libc::kill(pid, signal.si_signo);
+                }
+            }
+        }
+    });
+    let status = child.wait()?;
+    HAS_ENDED.store(true, Ordering::Relaxed);
+    Ok(status
+        .signal()
+        .map_or_else(|| Exit::Code(status.code().unwrap_or(1)), Exit::Signal))
+}
+
+/// Ends as the application did, by its signal if it had one.
+pub fn exit_as(exit: Exit) -> ExitCode {
+    match exit {
+        Exit::Code(code) => ExitCode::from(code as u8),
+        Exit::Signal(signal) => {
+            // SAFETY: these touch no memory but the limit. A core of clrr would replace the application's.
+            unsafe {
+                libc::setrlimit(
+                    libc::RLIMIT_CORE,
+                    &libc::rlimit {
+                        rlim_cur: 0,
+                        rlim_max: 0,
+                    },
+                );
+                libc::signal(signal, libc::SIG_DFL);
+                libc::raise(signal);
+            }
+            ExitCode::from(128 + signal as u8)
+        }
+    }
+}
+
+pub fn is_running(pid: u32) -> bool {
+    // In a container, nothing may ever reap an orphan.
+    let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/status"))
+        .is_ok_and(|status| status.contains("\nState:\tZ"));
+    // SAFETY: signal 0 only asks whether the process exists.
+    pid != 0 && !is_zombie && unsafe { libc::kill(pid as libc::pid_t, 0) } == 0
+}
+
+/// Whether only this user and root can change what is in `folder`, and it can be named in LD_PRELOAD.
+pub fn is_safe_for_code(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    const OTHERS_WRITE: u32 = 0o022;
+    const STICKY: u32 = 0o1000;
+    let is_guarded = |path: &Path| {
+        path.metadata().is_ok_and(|entry| {
+            let is_shared =
+                entry.mode() & OTHERS_WRITE != 0 && (path == folder || entry.mode() & STICKY == 0);
+            [0, user_id()].contains(&entry.uid()) && !is_shared
+        })
+    };
+    // The dynamic linker splits its list at spaces and colons.
+    let can_be_listed = !folder
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .any(|byte| b" :".contains(byte));
+    can_be_listed && folder.ancestors().all(is_guarded)
+}
+
+pub fn user_id() -> u32 {
+    // SAFETY: it has no arguments and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
+        .create(folder)
+}
+
+/// Fails on a file system that is mounted `noexec`.
+pub fn check_loadable(library: &Path) -> io::Result<()> {
+    let file = std::fs::File::open(library)?;
+    // SAFETY: the mapping is dropped unread.
+    unsafe { memmap2::MmapOptions::new().map_exec(&file) }.map(drop)
+}

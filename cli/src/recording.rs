@@ -1,0 +1,201 @@
+//! One recording, from choosing its file to sealing it.
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use clrr_format::{Error, Exit, Process, Run, Sealed, Trace, TraceFile, machine_token, settings};
+
+use crate::launch::{self, Application, Variables};
+use crate::output::note;
+use crate::present::quote;
+
+const EXTENSION: &str = "cltrace";
+/// Less would not hold the description of the devices and a few chunks.
+const SMALLEST_BOUND: ByteSize = ByteSize::mib(1);
+
+/// What to record.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also store the contents of buffers, images and SVM, so that replay can compare results
+    #[arg(long)]
+    data: bool,
+    /// Keep the trace under this size, by dropping the oldest ordinary calls [default: 1GiB; with --data, 16GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bound)]
+    max_size: Option<ByteSize>,
+    /// Make cached program binaries look stale, so that the application builds from source
+    #[arg(long)]
+    no_binaries: bool,
+}
+
+fn parse_bound(text: &str) -> Result<ByteSize, String> {
+    let size: ByteSize = text
+        .parse()
+        .map_err(|_| "give a size such as 500MB or 2GiB")?;
+    if size < SMALLEST_BOUND {
+        Err(format!("the least is {SMALLEST_BOUND}"))
+    } else {
+        Ok(size)
+    }
+}
+
+impl Options {
+    /// What tells the shim to record into `trace`. Every setting is given, so none is inherited.
+    pub fn variables(&self, trace: &Path) -> Result<Variables> {
+        let switch = |is_on| OsString::from(if is_on { "1" } else { "0" });
+        let max_size = self
+            .max_size
+            .map_or(settings::default_max_size(self.data), |size| size.as_u64());
+        Ok(vec![
+            (settings::TRACE, std::path::absolute(trace)?.into()),
+            (settings::DATA, switch(self.data)),
+            (settings::MAX_SIZE, max_size.to_string().into()),
+            (settings::NO_BINARIES, switch(self.no_binaries)),
+        ])
+    }
+}
+
+/// `run.cltrace` becomes `run.TAG.cltrace`.
+fn tagged(path: &Path, tag: &str) -> PathBuf {
+    let tagged = path.with_extension(tag);
+    tagged.with_added_extension(path.extension().unwrap_or_default())
+}
+
+/// Each rank that runs its own `clrr record` gets its own file.
+fn for_this_rank(path: &Path) -> PathBuf {
+    settings::rank().map_or_else(|| path.into(), |rank| tagged(path, &format!("rank{rank}")))
+}
+
+pub struct Recording {
+    file: TraceFile,
+    /// As the user would write it.
+    name: PathBuf,
+}
+
+impl Recording {
+    /// Creates the trace. `Ok(Err(_))` is a reason to run the application unrecorded.
+    pub fn create(
+        output: Option<&Path>,
+        force: bool,
+        program: &OsStr,
+    ) -> Result<Result<Recording>> {
+        let default = Path::new(Path::new(program).file_stem().unwrap_or_default())
+            .with_added_extension(EXTENSION);
+        let first = for_this_rank(output.unwrap_or(&default));
+        if force && first.is_file() {
+            std::fs::remove_file(&first)
+                .with_context(|| format!("cannot replace {}", first.display()))?;
+        }
+        let mut name = first.clone();
+        for attempt in 2_u32.. {
+            match TraceFile::create(&name) {
+                Ok(file) => return Ok(Ok(Recording { file, name })),
+                Err(Error::Io(error))
+                    if error.kind() == ErrorKind::AlreadyExists && output.is_none() =>
+                {
+                    name = tagged(&first, &attempt.to_string())
+                }
+                Err(Error::Io(error)) if error.kind() == ErrorKind::AlreadyExists => break,
+                Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => bail!(
+                    "cannot create {}: its folder does not exist",
+                    name.display()
+                ),
+                Err(error) => {
+                    return Ok(Err(anyhow::Error::from(error)
+                        .context(format!("cannot record to {}", name.display()))));
+                }
+            }
+        }
+        bail!(
+            "{} exists; choose another name, or replace it with --force",
+            name.display()
+        )
+    }
+
+    /// Runs the application, seals the trace and tells the user what it holds.
+    pub fn run(
+        self,
+        application: &Application,
+        options: &Options,
+        mut variables: Variables,
+    ) -> Result<Exit> {
+        variables.extend(options.variables(self.file.path())?);
+        variables.push((settings::SUPERVISED, "1".into()));
+        let exit = application
+            .run(&variables)
+            .inspect_err(|_| self.discard())?;
+        // The application has run, so nothing from here on may change the exit status.
+        if let Err(error) = self.seal_and_report(application.words, exit) {
+            note(format_args!("{}: {error:#}", self.name.display()));
+        }
+        Ok(exit)
+    }
+
+    fn discard(&self) {
+        let _ = std::fs::remove_file(self.file.path());
+    }
+
+    fn seal_and_report(&self, command: &[OsString], exit: Exit) -> Result<()> {
+        let unsealed = Trace::open(self.file.path())?;
+        if unsealed.processes().is_empty() && unsealed.stop().is_none() {
+            let why = launch::why_nothing_was_recorded();
+            note(format_args!(
+                "{} made no OpenCL call, so there is no trace. {why}",
+                command[0].display()
+            ));
+            self.discard();
+            return Ok(());
+        }
+        let run = Run {
+            command: command
+                .iter()
+                .map(|word| word.as_encoded_bytes().into())
+                .collect(),
+            exit,
+        };
+        let sealed = self.file.add_run(&run).and_then(|()| seal(&self.file));
+        let trace = Trace::open(self.file.path())?;
+        let (name, outline) = (self.name.display(), trace.outline()?);
+        let mut message = format!(
+            "recorded {} calls in {name} ({})",
+            outline.calls(),
+            ByteSize(trace.size())
+        );
+        match (trace.stop(), sealed) {
+            (Some(stop), _) => message += &format!(". The recording ended early, as {stop}"),
+            (None, Ok(Sealed::Done)) => {}
+            (None, Ok(Sealed::StillWritten { pid })) => {
+                message += &format!(
+                    ". Process {pid} is still recording; `clrr seal` compresses the trace once it has ended"
+                )
+            }
+            (None, Err(error)) => {
+                message += &format!(". It is whole, but could not be compressed: {error}")
+            }
+        }
+        let dropped: u64 = outline
+            .processes
+            .iter()
+            .flat_map(|process| &process.gaps)
+            .filter_map(|gap| gap.calls)
+            .sum();
+        if dropped > 0 {
+            message += &format!(". {dropped} older calls gave way to keep it under --max-size");
+        }
+        note(format_args!(
+            "{message}. Next: clrr show {}",
+            quote::path(&self.name)
+        ));
+        Ok(())
+    }
+}
+
+/// Seals the trace, unless a process on this machine is still recording into it.
+pub fn seal(file: &TraceFile) -> clrr_format::Result<Sealed> {
+    let here = machine_token(file.id());
+    clrr_format::seal(file, |process: &Process| {
+        process.machine == here && launch::is_running(process.pid)
+    })
+}
