@@ -6,15 +6,16 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use clrr_source::edit::{self, Edit};
 use clrr_source::options::Options;
-use clrr_source::{Build, FileId, Header, Resolver, lex};
+use clrr_source::{Build, Built, FileId, Header, Job, Resolver, lex};
 use similar::{Algorithm, DiffTag};
 
 use crate::ddmin::{Start, Step};
+use crate::fix::remedy;
 use crate::reduce::Reducer;
-use crate::{Fix, Halt, Oracle, Outcome, Program};
+use crate::{Fix, Halt, Oracle};
 
 /// One place where the two programs differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Difference {
     /// `options`, or a file and line of the bad program.
     pub place: BString,
@@ -43,9 +44,9 @@ pub(crate) struct Culprits {
 
 pub(crate) fn find_culprits(
     oracle: &mut Oracle,
-    bad: &Program,
-    outcome: &Arc<Outcome>,
-    good: &Program,
+    bad: &Job,
+    outcome: &Arc<Built>,
+    good: &Job,
 ) -> Result<Culprits, Halt> {
     let steps: Vec<_> = undos(bad, good).into_iter().map(Step::new).collect();
     let mut reducer = Reducer::new(oracle, None, bad, outcome.clone());
@@ -61,13 +62,13 @@ pub(crate) fn find_culprits(
             .map(|undo| undo.difference.clone())
             .collect(),
         fix: Fix::new(
-            "go back to what the good run has",
+            remedy("what differs from the good run", "undo those differences"),
             undo(bad, good, &culprits),
         ),
     })
 }
 
-fn undo(bad: &Program, good: &Program, chosen: &[&Undo]) -> Program {
+fn undo(bad: &Job, good: &Job, chosen: &[&Undo]) -> Job {
     let edits = |part: Part| -> Vec<Edit> {
         chosen
             .iter()
@@ -159,7 +160,7 @@ fn option_pieces(options: &[u8]) -> Vec<BString> {
         .collect()
 }
 
-fn undos(bad: &Program, good: &Program) -> Vec<Undo> {
+fn undos(bad: &Job, good: &Job) -> Vec<Undo> {
     let mut undos = Vec::new();
     let mut add = |part: Part, text: &[u8], edits: Vec<Edit>, place: &dyn Fn(usize) -> BString| {
         undos.extend(edits.into_iter().map(|edit| {

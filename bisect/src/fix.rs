@@ -9,9 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::BString;
-use clrr_source::Signature;
+use clrr_source::{Built, Job, Signature};
 
-use crate::{Halt, Oracle, Outcome, Program};
+use crate::{Halt, Oracle};
 
 /// How many failures, one behind the other, a fix may have to get past.
 const MAX_STEPS: usize = 4;
@@ -26,21 +26,36 @@ const TIERS: [fn(&Case) -> Vec<Fix>; 6] = [
     options::last_resorts,
 ];
 
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Remedy {
+    /// What is wrong: "the option -DX".
+    pub cause: String,
+    /// What to do: "remove -DX".
+    pub action: String,
+}
+
+pub(crate) fn remedy(cause: impl Into<String>, action: impl Into<String>) -> Remedy {
+    Remedy {
+        cause: cause.into(),
+        action: action.into(),
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// What to do, each as an order: "remove -DX".
-    pub steps: Vec<String>,
+    /// One for each failure that it gets past.
+    pub steps: Vec<Remedy>,
     /// Why the fixed program may compute something else.
     pub risks: Vec<&'static str>,
-    pub program: Program,
+    pub program: Job,
     /// Whether it is worth keeping when it only leads to another failure.
     is_sound: bool,
 }
 
 impl Fix {
-    pub(crate) fn new(step: impl Into<String>, program: Program) -> Self {
+    pub(crate) fn new(step: Remedy, program: Job) -> Self {
         Self {
-            steps: vec![step.into()],
+            steps: vec![step],
             risks: Vec::new(),
             program,
             is_sound: true,
@@ -69,15 +84,15 @@ impl Fix {
 /// What the reduction found out.
 pub(crate) struct Clues<'a> {
     pub needed_options: &'a [BString],
-    pub minimal: &'a Program,
+    pub minimal: &'a Job,
     /// The longest that a fixed program may take to build.
     pub limit: Duration,
 }
 
 /// What a rule goes by.
 struct Case<'a> {
-    program: &'a Program,
-    outcome: &'a Outcome,
+    program: &'a Job,
+    outcome: &'a Built,
     signature: Signature,
     /// `None` behind the first failure, of which alone they tell.
     clues: Option<&'a Clues<'a>>,
@@ -86,21 +101,23 @@ struct Case<'a> {
 enum Attempt {
     Fixed(Fix),
     /// A sound change that leads to another failure.
-    Advanced(Fix, Arc<Outcome>),
+    Advanced(Fix, Arc<Built>),
     Stuck,
 }
 
 /// `suggested` are tried before any rule.
 pub(crate) fn search(
     oracle: &mut Oracle,
-    program: &Program,
-    outcome: &Arc<Outcome>,
+    program: &Job,
+    outcome: &Arc<Built>,
     clues: &Clues,
     mut suggested: Vec<Fix>,
 ) -> Result<Option<Fix>, Halt> {
     let mut so_far = Fix {
         steps: Vec::new(),
-        ..Fix::new("", program.clone())
+        risks: Vec::new(),
+        program: program.clone(),
+        is_sound: true,
     };
     let mut outcome = outcome.clone();
     let mut seen = Vec::new();
@@ -133,7 +150,7 @@ fn attempt(
     for tier in tiers {
         // Rules list their best change first, and a whole program is slow to build.
         for batch in tier.chunks(oracle.width()) {
-            let programs: Vec<&Program> = batch.iter().map(|fix| &fix.program).collect();
+            let programs: Vec<&Job> = batch.iter().map(|fix| &fix.program).collect();
             for (fix, outcome) in batch.iter().zip(oracle.ask_all(&programs, limit)?) {
                 if outcome.is_success() {
                     return Ok(Attempt::Fixed(fix.clone()));

@@ -3,15 +3,15 @@
 //! Nothing here knows OpenCL handles. A [`Compiler`] answers for one driver, and may be a closure:
 //!
 //! ```
-//! use clrr_bisect::{Control, Oracle, Outcome, Program, Search};
-//! use clrr_source::{Build, Ending};
+//! use clrr_bisect::{Control, Oracle, Search};
+//! use clrr_source::{Build, Built, Ending, Job};
 //!
-//! let compiler = |program: &Program| {
+//! let compiler = |program: &Job| {
 //!     let refused = program.units[0].options.ends_with(b"-bad");
-//!     Outcome::of(Ending::Status(if refused { -43 } else { 0 }), "")
+//!     Built::of(Ending::Status(if refused { -43 } else { 0 }), "")
 //! };
 //! let mut oracle = Oracle::new(vec![Box::new(compiler)], Control::default());
-//! let program = Program::of(Build::of("kernel void k() {}", "-w -bad"));
+//! let program = Job::of(Build::of("kernel void k() {}", "-w -bad"));
 //! let findings = Search::new(&mut oracle).run(&program).unwrap();
 //! assert_eq!(findings.minimal.units[0].options, "-bad");
 //! assert_eq!(findings.fix.unwrap().program.units[0].options, "-w");
@@ -21,17 +21,17 @@
 
 mod against;
 pub mod ddmin;
+mod diff;
 mod fix;
 mod oracle;
 mod passes;
 mod preprocess;
-mod program;
 mod reduce;
 mod search;
 mod syntax;
 
 pub use against::Difference;
-pub use fix::Fix;
-pub use oracle::{Compiler, Control, Halt, Oracle, Outcome, Progress};
-pub use program::{Program, Stage};
+pub use diff::diff;
+pub use fix::{Fix, Remedy};
+pub use oracle::{Compiler, Control, Halt, Oracle, Progress};
 pub use search::{Findings, Refusal, Search};

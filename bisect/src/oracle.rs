@@ -5,53 +5,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use bstr::BString;
-use clrr_source::{Ending, Signature};
+use clrr_source::{Built, Ending, Job};
 use rustc_hash::FxHashMap;
-
-use crate::Program;
-
-/// What a driver did with a program.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    pub ending: Ending,
-    /// With the program's own paths.
-    pub log: BString,
-    pub stderr: BString,
-    pub elapsed: Duration,
-}
-
-impl Outcome {
-    pub fn of(ending: Ending, log: impl Into<BString>) -> Self {
-        Self {
-            ending,
-            log: log.into(),
-            stderr: BString::default(),
-            elapsed: Duration::ZERO,
-        }
-    }
-
-    pub fn signature(&self) -> Signature {
-        Signature::new(self.ending, &self.log, &self.stderr)
-    }
-
-    pub fn is_success(&self) -> bool {
-        self.ending == Ending::SUCCESS
-    }
-}
 
 /// One worker with one driver.
 pub trait Compiler: Send {
     /// A build that takes longer than `limit` is a hang. `Err` says why the worker can answer no
     /// more; a driver's crash is an outcome.
-    fn build(&mut self, program: &Program, limit: Duration) -> Result<Outcome, String>;
+    fn build(&mut self, program: &Job, limit: Duration) -> Result<Built, String>;
 
     /// Makes the next build run in a new process.
     fn restart(&mut self) {}
 }
 
-impl<F: FnMut(&Program) -> Outcome + Send> Compiler for F {
-    fn build(&mut self, program: &Program, _limit: Duration) -> Result<Outcome, String> {
+impl<F: FnMut(&Job) -> Built + Send> Compiler for F {
+    fn build(&mut self, program: &Job, _limit: Duration) -> Result<Built, String> {
         Ok(self(program))
     }
 }
@@ -114,12 +82,12 @@ pub struct Oracle {
     workers: Vec<Box<dyn Compiler>>,
     control: Control,
     /// Each with the limit that it was asked under.
-    answers: FxHashMap<u128, (Arc<Outcome>, Duration)>,
+    answers: FxHashMap<u128, (Arc<Built>, Duration)>,
     pub(crate) progress: Progress,
     lost: Vec<String>,
 }
 
-fn key(program: &Program) -> u128 {
+fn key(program: &Job) -> u128 {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     program.hash(&mut hasher);
     hasher.digest128()
@@ -154,24 +122,24 @@ impl Oracle {
         self.control.timeout
     }
 
-    pub(crate) fn known(&self, program: &Program, limit: Duration) -> Option<Arc<Outcome>> {
+    pub(crate) fn known(&self, program: &Job, limit: Duration) -> Option<Arc<Built>> {
         let (outcome, asked_under) = self.answers.get(&key(program))?;
         (outcome.ending != Ending::Hang || *asked_under >= limit).then(|| outcome.clone())
     }
 
     /// One build, under the full timeout.
-    pub fn ask(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+    pub fn ask(&mut self, program: &Job) -> Result<Arc<Built>, Halt> {
         Ok(self.ask_all(&[program], self.timeout())?.remove(0))
     }
 
     /// Asks whatever was answered before.
-    pub(crate) fn ask_again(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+    pub(crate) fn ask_again(&mut self, program: &Job) -> Result<Arc<Built>, Halt> {
         self.answers.remove(&key(program));
         self.ask(program)
     }
 
     /// Asks again, in a new process.
-    pub(crate) fn ask_afresh(&mut self, program: &Program) -> Result<Arc<Outcome>, Halt> {
+    pub(crate) fn ask_afresh(&mut self, program: &Job) -> Result<Arc<Built>, Halt> {
         if let Some(first) = self.workers.first_mut() {
             first.restart();
         }
@@ -180,9 +148,9 @@ impl Oracle {
 
     pub(crate) fn ask_all(
         &mut self,
-        programs: &[&Program],
+        programs: &[&Job],
         limit: Duration,
-    ) -> Result<Vec<Arc<Outcome>>, Halt> {
+    ) -> Result<Vec<Arc<Built>>, Halt> {
         loop {
             let known: Vec<_> = programs
                 .iter()
@@ -192,7 +160,7 @@ impl Oracle {
                 .iter()
                 .zip(&known)
                 .filter(|(_, known)| known.is_none());
-            let open: Vec<&Program> = open.map(|(program, _)| *program).collect();
+            let open: Vec<&Job> = open.map(|(program, _)| *program).collect();
             if open.is_empty() {
                 return Ok(known.into_iter().flatten().collect());
             }
@@ -201,7 +169,7 @@ impl Oracle {
     }
 
     /// Gives each worker one of `programs`.
-    fn run_round(&mut self, programs: &[&Program], limit: Duration) -> Result<(), Halt> {
+    fn run_round(&mut self, programs: &[&Job], limit: Duration) -> Result<(), Halt> {
         let allowed = limit.min(self.control.time_left()?);
         if self.workers.is_empty() {
             return Err(Halt::WorkersLost(

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
-use clrr_source::{Build, Ending, FileId, Signature, lex, log};
+use clrr_source::{Build, Built, Ending, FileId, Job, Signature, lex, log};
 
 use crate::ddmin::{self, Judge, Start, Step};
-use crate::{Halt, Oracle, Outcome, Program};
+use crate::{Halt, Oracle};
 
 /// Names an error at the end of a candidate, so that one which compiles stops before the slow back
 /// end. An `#error` would not do: PoCL preprocesses first, and would report only that.
@@ -28,10 +28,10 @@ pub(crate) struct Reducer<'a> {
     /// A driver on which each step must build.
     good: Option<&'a mut Oracle>,
     pub target: Signature,
-    pub best: Program,
-    pub outcome: Arc<Outcome>,
+    pub best: Job,
+    pub outcome: Arc<Built>,
     /// Each earlier best, oldest first.
-    history: Vec<Program>,
+    history: Vec<Job>,
     /// The longest that a candidate may take.
     pub limit: Duration,
     uses_barrier: bool,
@@ -45,21 +45,21 @@ pub(crate) struct Reducer<'a> {
     required_words: Vec<BString>,
 }
 
-fn located_errors(outcome: &Outcome) -> usize {
+fn located_errors(outcome: &Built) -> usize {
     log::errors(&outcome.log)
         .iter()
         .filter(|error| error.place.is_some())
         .count()
 }
 
-fn missing_headers(program: &Program) -> impl Iterator<Item = BString> {
+fn missing_headers(program: &Job) -> impl Iterator<Item = BString> {
     program
         .units
         .iter()
         .flat_map(|unit| unit.reachable().missing)
 }
 
-fn has_word(program: &Program, word: &[u8]) -> bool {
+fn has_word(program: &Job, word: &[u8]) -> bool {
     let has = |unit: &Build| {
         unit.files()
             .any(|file| lex::significant(&unit.text(file)).any(|token| token.raw.ends_with(word)))
@@ -71,8 +71,8 @@ impl<'a> Reducer<'a> {
     pub fn new(
         oracle: &'a mut Oracle,
         good: Option<&'a mut Oracle>,
-        program: &Program,
-        outcome: Arc<Outcome>,
+        program: &Job,
+        outcome: Arc<Built>,
     ) -> Self {
         let limit = match outcome.ending {
             Ending::Hang => (oracle.timeout() / HANG_SHARE).max(MIN_HANG_LIMIT),
@@ -109,7 +109,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// Takes `candidate` if it fails in the same way.
-    fn offer(&mut self, candidate: Program) -> Result<bool, Halt> {
+    fn offer(&mut self, candidate: Job) -> Result<bool, Halt> {
         match self.admit(candidate) {
             Some(candidate) => Ok(self.judge_all(vec![candidate], Vec::new())?[0]),
             None => Ok(false),
@@ -121,7 +121,7 @@ impl<'a> Reducer<'a> {
         &mut self,
         steps: &'s [Step<T>],
         start: Start,
-        make: impl Fn(&[&T]) -> Option<Program>,
+        make: impl Fn(&[&T]) -> Option<Job>,
     ) -> Result<Vec<&'s T>, Halt> {
         ddmin::make_most(
             steps,
@@ -134,7 +134,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// `None` for a candidate that can be refused without a build.
-    fn admit(&self, candidate: Program) -> Option<Program> {
+    fn admit(&self, candidate: Job) -> Option<Job> {
         let known = self.oracle.known(&self.question(&candidate), self.limit);
         let is_worthy = candidate != self.best
             && known.is_none_or(|outcome| self.still_fails(&self.answer(outcome)))
@@ -146,7 +146,7 @@ impl<'a> Reducer<'a> {
         is_worthy.then_some(candidate)
     }
 
-    fn question(&self, candidate: &Program) -> Program {
+    fn question(&self, candidate: &Job) -> Job {
         let mut question = candidate.clone();
         if self.uses_barrier {
             question.units[0]
@@ -156,7 +156,7 @@ impl<'a> Reducer<'a> {
         question
     }
 
-    fn answer(&self, outcome: Arc<Outcome>) -> Arc<Outcome> {
+    fn answer(&self, outcome: Arc<Built>) -> Arc<Built> {
         if !self.uses_barrier {
             return outcome;
         }
@@ -168,29 +168,25 @@ impl<'a> Reducer<'a> {
                 line
             }
         }));
-        Arc::new(Outcome {
+        Arc::new(Built {
             log: log.into(),
-            ..Outcome::clone(&outcome)
+            ..Built::clone(&outcome)
         })
     }
 
-    fn still_fails(&self, outcome: &Outcome) -> bool {
+    fn still_fails(&self, outcome: &Built) -> bool {
         outcome.signature() == self.target
             && (self.lenient || located_errors(outcome) <= located_errors(&self.outcome))
     }
 
-    fn judge_all(
-        &mut self,
-        candidates: Vec<Program>,
-        spare: Vec<Program>,
-    ) -> Result<Vec<bool>, Halt> {
-        let questions: Vec<Program> = candidates
+    fn judge_all(&mut self, candidates: Vec<Job>, spare: Vec<Job>) -> Result<Vec<bool>, Halt> {
+        let questions: Vec<Job> = candidates
             .iter()
             .chain(&spare)
             .map(|one| self.question(one))
             .collect();
         // Spare candidates only ride along with a build that has to be waited for anyway.
-        let is_known = |question: &Program| self.oracle.known(question, self.limit).is_some();
+        let is_known = |question: &Job| self.oracle.known(question, self.limit).is_some();
         let asked = if questions[..candidates.len()].iter().all(is_known) {
             candidates.len()
         } else {
@@ -221,7 +217,7 @@ impl<'a> Reducer<'a> {
         Ok(verdicts)
     }
 
-    fn builds_on_good(&mut self, candidate: &Program) -> Result<bool, Halt> {
+    fn builds_on_good(&mut self, candidate: &Job) -> Result<bool, Halt> {
         self.good
             .as_mut()
             .map_or(Ok(true), |good| Ok(good.ask(candidate)?.is_success()))
@@ -254,7 +250,7 @@ impl<'a> Reducer<'a> {
     pub fn confirm(&mut self) -> Result<bool, Halt> {
         self.announce("confirming");
         (self.uses_barrier, self.limit) = (false, self.oracle.timeout());
-        let mut states: Vec<Program> = std::mem::take(&mut self.history);
+        let mut states: Vec<Job> = std::mem::take(&mut self.history);
         states.push(self.best.clone());
         let (mut failing, mut passing, mut next) = (0, states.len() + 1, states.len());
         while next > failing {
@@ -275,19 +271,19 @@ struct Trial<'r, 'a, F> {
     make: F,
 }
 
-impl<T, F: Fn(&[&T]) -> Option<Program>> Judge<T> for Trial<'_, '_, F> {
-    type Candidate = Program;
+impl<T, F: Fn(&[&T]) -> Option<Job>> Judge<T> for Trial<'_, '_, F> {
+    type Candidate = Job;
     type Error = Halt;
 
     fn width(&self) -> usize {
         self.reducer.oracle.width()
     }
 
-    fn prepare(&mut self, changes: &[&T]) -> Option<Program> {
+    fn prepare(&mut self, changes: &[&T]) -> Option<Job> {
         self.reducer.admit((self.make)(changes)?)
     }
 
-    fn judge(&mut self, candidates: Vec<Program>, spare: Vec<Program>) -> Result<Vec<bool>, Halt> {
+    fn judge(&mut self, candidates: Vec<Job>, spare: Vec<Job>) -> Result<Vec<bool>, Halt> {
         self.reducer.judge_all(candidates, spare)
     }
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::BString;
-use clrr_source::{Ending, Signature};
+use clrr_source::{Built, Ending, Job, Signature};
 
 use crate::reduce::Reducer;
-use crate::{Difference, Fix, Halt, Oracle, Outcome, Program, against, fix};
+use crate::{Difference, Fix, Halt, Oracle, against, fix};
 
 /// How often a failure must repeat before it is reduced.
 const REPEATS: usize = 3;
@@ -33,15 +33,15 @@ pub enum Refusal {
 pub struct Findings {
     pub signature: Signature,
     /// What the driver made of the original.
-    pub outcome: Arc<Outcome>,
+    pub outcome: Arc<Built>,
     /// The options without any one of which the whole program no longer fails in this way.
     pub needed_options: Vec<BString>,
     /// Which of the differences from the good program cause the failure.
     pub differences: Vec<Difference>,
     /// A change that makes the whole program build.
     pub fix: Option<Fix>,
-    pub minimal: Program,
-    pub minimal_outcome: Arc<Outcome>,
+    pub minimal: Job,
+    pub minimal_outcome: Arc<Built>,
     /// Errors in the reproducer's log that could not be separated from the one that it shows.
     pub other_errors: usize,
     /// Whether the reproducer failed again in a new process, as it is written to its folder.
@@ -55,7 +55,7 @@ pub struct Search<'a> {
     /// A driver on which each step of the reduction must build.
     pub good_driver: Option<&'a mut Oracle>,
     /// A like program that builds.
-    pub good_program: Option<&'a Program>,
+    pub good_program: Option<&'a Job>,
 }
 
 impl<'a> Search<'a> {
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self, program: &Program) -> Result<Findings, Refusal> {
+    pub fn run(mut self, program: &Job) -> Result<Findings, Refusal> {
         let outcome = self.reproduce(program)?;
         let mut findings = Findings {
             signature: outcome.signature(),
@@ -89,11 +89,11 @@ impl<'a> Search<'a> {
         Ok(findings)
     }
 
-    fn reproduce(&mut self, program: &Program) -> Result<Arc<Outcome>, Refusal> {
+    fn reproduce(&mut self, program: &Job) -> Result<Arc<Built>, Refusal> {
         self.oracle.progress.activity = "reproducing";
         let outcome = self.oracle.ask(program)?;
         let repeats = match outcome.ending {
-            Ending::SUCCESS => return Err(Refusal::Builds),
+            Ending::SUCCESS => 1,
             Ending::Hang => 0,
             _ if outcome.elapsed > SLOW => 1,
             _ => REPEATS,
@@ -103,6 +103,9 @@ impl<'a> Search<'a> {
             if again != outcome.signature() {
                 return Err(Refusal::Flaky(outcome.signature(), again));
             }
+        }
+        if outcome.is_success() {
+            return Err(Refusal::Builds);
         }
         if let Some(good) = &mut self.good_driver {
             expect_success(good.ask(program)?, Refusal::FailsOnGoodDriver)?;
@@ -114,7 +117,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn expect_success(outcome: Arc<Outcome>, refusal: fn(Signature) -> Refusal) -> Result<(), Refusal> {
+fn expect_success(outcome: Arc<Built>, refusal: fn(Signature) -> Refusal) -> Result<(), Refusal> {
     if outcome.is_success() {
         Ok(())
     } else {
@@ -124,8 +127,8 @@ fn expect_success(outcome: Arc<Outcome>, refusal: fn(Signature) -> Refusal) -> R
 
 fn investigate(
     reducer: &mut Reducer,
-    program: &Program,
-    good: Option<&Program>,
+    program: &Job,
+    good: Option<&Job>,
     findings: &mut Findings,
 ) -> Result<(), Halt> {
     let mut suggested = Vec::new();
@@ -137,7 +140,6 @@ fn investigate(
     findings.needed_options = reducer.find_needed_options()?;
     let hang_limit = reducer.limit * 2;
     reducer.reduce_source()?;
-    findings.confirmed = reducer.confirm()?;
 
     reducer.announce("fixes");
     let timeout = reducer.oracle.timeout();

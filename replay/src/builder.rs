@@ -3,48 +3,11 @@
 use std::time::{Duration, Instant};
 
 use bstr::BString;
-use clrr_source::{Build, Ending, Signature};
-use serde::{Deserialize, Serialize};
+use clrr_source::{Built, Job};
 
 use crate::connection::Connection;
 use crate::protocol::{Reply, Work};
 use crate::{Result, Target};
-
-/// The calls that turn a job's units into a program.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Steps {
-    /// `clBuildProgram`.
-    #[default]
-    Build,
-    /// `clCompileProgram`.
-    Compile,
-    /// `clCompileProgram` for each unit, then `clLinkProgram` with these options.
-    Link(BString),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Job {
-    pub units: Vec<Build>,
-    pub steps: Steps,
-    /// A kernel to create from the program.
-    pub kernel: Option<BString>,
-}
-
-/// How a job's first failing call ended, or else its last.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Built {
-    pub ending: Ending,
-    /// With recorded paths, and with what the driver said through the context callback.
-    pub log: BString,
-    pub stderr: BString,
-    pub elapsed: Duration,
-}
-
-impl Built {
-    pub fn signature(&self) -> Signature {
-        Signature::new(self.ending, &self.log, &self.stderr)
-    }
-}
 
 /// Keeps one driver loaded, and loads it again after a crash or a hang.
 pub struct Builder {

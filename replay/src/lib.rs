@@ -16,7 +16,8 @@ mod recorded;
 mod target;
 mod worker;
 
-pub use builder::{Builder, Built, Job, Steps};
+pub use builder::Builder;
+pub use clrr_source::{Built, Job, Steps};
 pub use error::{Error, Result};
 pub use keeper::keep;
 pub use launch::Host;

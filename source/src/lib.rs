@@ -10,6 +10,7 @@ mod build;
 pub mod directive;
 pub mod edit;
 mod folder;
+mod job;
 mod layout;
 pub mod lex;
 pub mod log;
@@ -25,6 +26,7 @@ mod signature;
 
 pub use build::{Build, FileId, Header, Includes, PathStyle};
 pub use folder::{KERNEL_FILE, OPTIONS_FILE};
+pub use job::{Built, Job, Steps};
 pub use layout::{FileError, LaidOut};
 pub use misplaced::find_misplaced;
 pub use scan::{Files, scan_includes, scan_includes_with};

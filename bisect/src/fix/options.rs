@@ -7,12 +7,13 @@ use clrr_source::lex::{self, Kind};
 use clrr_source::options::{Item, Options};
 use clrr_source::{Build, Ending};
 
-use super::{Case, Fix};
+use super::{Case, Fix, Remedy, remedy};
 
 const OTHER_CODE: &str = "a macro's value changes, so other code may be compiled";
 const OTHER_ROUNDING: &str = "floating-point results may differ";
 /// Words in the names of options that steer arithmetic.
 const ARITHMETIC: [&str; 7] = ["math", "mad", "zero", "precision", "round", "fp", "fma"];
+const UNQUOTED_SPACE: &str = "a space with no quotes around it in an option's value";
 const MAX_SIBLINGS: usize = 3;
 
 /// One option string of the program.
@@ -48,13 +49,17 @@ pub(super) fn repairs(case: &Case) -> Vec<Fix> {
         fixes.extend(slot.decimal_points());
         fixes.extend(slot.point_at_headers());
         fixes.extend(slot.rename_folders());
-        fixes.push(
-            slot.rewrite("write each include folder right after its -I", |item| {
+        fixes.push(slot.rewrite(
+            remedy(
+                "the space between -I and its folder",
+                "write each include folder right after its -I",
+            ),
+            |item| {
                 item.include_folder()
                     .filter(|_| !item.is_quoted())
                     .map(|folder| flag("-I", &folder))
-            }),
-        );
+            },
+        ));
         fixes
     })
 }
@@ -81,7 +86,12 @@ pub(super) fn dialects(case: &Case) -> Vec<Fix> {
             .into_iter()
             .filter(|_| slot.unit().is_some());
         versions
-            .map(|version| slot.with_flag(&format!("-cl-std={version}")))
+            .map(|version| {
+                slot.with_flag(
+                    "the version of OpenCL C that the driver assumes",
+                    &format!("-cl-std={version}"),
+                )
+            })
             .collect()
     })
 }
@@ -121,11 +131,14 @@ pub(super) fn last_resorts(case: &Case) -> Vec<Fix> {
             if case.signature.error.contains("ambiguous") || case.signature.error.contains("double")
             {
                 fixes.push(
-                    slot.with_flag("-cl-single-precision-constant")
-                        .risking(OTHER_ROUNDING),
+                    slot.with_flag(
+                        "a constant that is a double",
+                        "-cl-single-precision-constant",
+                    )
+                    .risking(OTHER_ROUNDING),
                 );
             }
-            fixes.push(slot.with_flag("-cl-opt-disable"));
+            fixes.push(slot.with_flag("the optimiser", "-cl-opt-disable"));
         }
         fixes
     })
@@ -150,11 +163,11 @@ impl Slot<'_> {
         self.case.program.units.get(self.index)
     }
 
-    fn fix(&self, step: impl Into<String>, options: &Options) -> Fix {
+    fn fix(&self, step: Remedy, options: &Options) -> Fix {
         Fix::new(step, self.case.program.with_options(self.index, options))
     }
 
-    fn rewrite(&self, step: &str, new_text: impl Fn(&Item) -> Option<BString>) -> Fix {
+    fn rewrite(&self, step: Remedy, new_text: impl Fn(&Item) -> Option<BString>) -> Fix {
         let mut options = self.options.clone();
         for item in &mut options.items {
             item.text = new_text(item).unwrap_or(item.text.clone());
@@ -188,22 +201,37 @@ impl Slot<'_> {
             ));
         }
         self.fix(
-            "put exactly one space between options, and no other white space around them",
+            remedy(
+                "the white space in the options: two spaces in a row, a tab or a newline",
+                "put exactly one space between options, and no other white space around them",
+            ),
             &options,
         )
     }
 
     fn unquote_folders(&self) -> Fix {
-        self.rewrite("remove the quotes around the -I folders", |item| {
-            item.include_folder()
-                .filter(|folder| !folder.contains(&b' '))
-                .map(|_| item.unquoted())
-        })
+        self.rewrite(
+            remedy(
+                "the quotes around the -I folders",
+                "remove the quotes around the -I folders",
+            ),
+            |item| {
+                item.include_folder()
+                    .filter(|folder| !folder.contains(&b' '))
+                    .map(|_| item.unquoted())
+            },
+        )
     }
 
     fn drop_dangling(&self) -> Fix {
         let options = self.options.retain(|index| !self.item(index).is_dangling());
-        self.fix("remove the option that lacks its argument", &options)
+        self.fix(
+            remedy(
+                "a dangling option",
+                "remove the option that lacks its argument",
+            ),
+            &options,
+        )
     }
 
     /// Spaces between tokens mean nothing, unless they keep two tokens apart.
@@ -221,7 +249,13 @@ impl Slot<'_> {
         };
         let meant = self.as_meant();
         meant.options.items.iter().find_map(closed_up)?;
-        Some(meant.rewrite("write the -D values without spaces or quotes", closed_up))
+        Some(meant.rewrite(
+            remedy(
+                "the spaces or quotes in a -D value",
+                "write the -D values without spaces or quotes",
+            ),
+            closed_up,
+        ))
     }
 
     fn quote_spaces(&self) -> Vec<Fix> {
@@ -245,11 +279,17 @@ impl Slot<'_> {
         let meant = self.as_meant();
         vec![
             meant.rewrite(
-                "put quotes around the values and folders that have a space in them",
+                remedy(
+                    UNQUOTED_SPACE,
+                    "put quotes around the values and folders that have a space in them",
+                ),
                 quote("-I "),
             ),
             meant.rewrite(
-                "put quotes around those folders, with no space after the -I",
+                remedy(
+                    UNQUOTED_SPACE,
+                    "put quotes around those folders, with no space after the -I",
+                ),
                 quote("-I"),
             ),
         ]
@@ -264,7 +304,13 @@ impl Slot<'_> {
             (is_number && number.find_iter(".").count() == 1)
                 .then(|| item.text.replace(",", ".").into())
         };
-        Some(self.rewrite("write numbers with a decimal point, not a comma (the application formats them by locale)", pointed))
+        Some(self.rewrite(
+            remedy(
+                "a decimal comma in a -D value",
+                "write numbers with a decimal point, not a comma, whatever the locale",
+            ),
+            pointed,
+        ))
     }
 
     /// For headers that were found where the options do not point.
@@ -302,7 +348,10 @@ impl Slot<'_> {
             }
         }
         Some(self.fix(
-            format!("use {}, which is where the header is", added.join(" ")),
+            remedy(
+                "a header that is not where the options point",
+                format!("use {}, which is where the header is", added.join(" ")),
+            ),
             &options,
         ))
     }
@@ -317,7 +366,7 @@ impl Slot<'_> {
             .collect();
         spaced.first()?;
         let mut fix = meant.rewrite(
-            "move the headers to a folder with no space in its path, and name it without quotes",
+            remedy("the space in the name of an -I folder", "move the headers to a folder with no space in its path, and name it without quotes"),
             |item| Some(flag("-I", &item.include_folder()?.replace(" ", "_"))),
         );
         for header in &mut fix.program.units.get_mut(self.index)?.includes.headers {
@@ -370,7 +419,10 @@ impl Slot<'_> {
             .map(|&index| self.item(index).text.to_string())
             .collect();
         let fix = self.fix(
-            format!("remove {}", names.join(" and ")),
+            remedy(
+                names.join(" and "),
+                format!("remove {}", names.join(" and ")),
+            ),
             &self.options.retain(|index| !indices.contains(&index)),
         );
         let mut items = indices.iter().map(|&index| self.item(index));
@@ -419,22 +471,26 @@ impl Slot<'_> {
             .map(|define| define.name)
             .unwrap_or_default();
         options.items[index].text = flag("-D", &[name.as_slice(), b"=", value].concat());
-        let step = format!(
-            "use {} in place of {}",
-            options.items[index].text,
-            self.item(index).text
+        let step = remedy(
+            self.item(index).text.to_string(),
+            format!(
+                "use {} in place of {}",
+                options.items[index].text,
+                self.item(index).text
+            ),
         );
         self.fix(step, &options).risking(OTHER_CODE).guessed()
     }
 
     /// Sets an option, in place of any that sets the same thing.
-    fn with_flag(&self, text: &str) -> Fix {
+    fn with_flag(&self, cause: &str, text: &str) -> Fix {
         let name = text.split('=').next().unwrap_or(text);
         let mut options = self
             .options
             .retain(|index| !self.item(index).text.starts_with_str(name));
         options.push(text);
-        self.fix(format!("build with {text}"), &options).guessed()
+        self.fix(remedy(cause, format!("build with {text}")), &options)
+            .guessed()
     }
 
     /// For a macro whose value is a name such as `pass_64`: the first others in the source that

@@ -7,7 +7,7 @@ use clrr_source::lex::{self, Kind, Token};
 use clrr_source::log::{self, Location};
 use clrr_source::{Build, FileId};
 
-use super::{Case, Fix};
+use super::{Case, Fix, Remedy, remedy};
 use crate::syntax::{Syntax, is_qualifier};
 
 const LESS_PRECISION: &str = "some arithmetic has fewer bits than before";
@@ -70,11 +70,7 @@ pub(super) fn error_line(case: &Case) -> BString {
     error_location(case).map(line).unwrap_or_default()
 }
 
-fn in_files(
-    case: &Case,
-    step: impl Into<String>,
-    edits: impl Fn(FileId, &[u8]) -> Vec<Edit>,
-) -> Fix {
+fn in_files(case: &Case, step: Remedy, edits: impl Fn(FileId, &[u8]) -> Vec<Edit>) -> Fix {
     let mut program = case.program.clone();
     for unit in &mut program.units {
         for file in unit.files() {
@@ -86,7 +82,7 @@ fn in_files(
 
 fn in_tokens(
     case: &Case,
-    step: impl Into<String>,
+    step: Remedy,
     new_text: impl Fn(FileId, &Token) -> Option<Vec<u8>>,
 ) -> Fix {
     in_files(case, step, |file, text| {
@@ -109,12 +105,20 @@ fn end_strings(case: &Case) -> Option<Fix> {
             .filter(|string| !string.ends_with(b"\n"))
             .for_each(|string| string.push(b'\n'));
     }
-    Some(Fix::new("end each source string with a newline", program))
+    Some(Fix::new(
+        remedy(
+            "source strings with no newlines, so that a directive or a comment swallows those after it",
+            "end each source string with a newline",
+        ),
+        program,
+    ))
 }
 
 fn stray_bytes(case: &Case) -> Option<Fix> {
-    let step =
-        "remove the stray bytes in the source (a byte order mark, or characters outside ASCII)";
+    let step = remedy(
+        "stray bytes in the source: a byte order mark, or characters outside ASCII",
+        "remove the stray bytes",
+    );
     Some(in_tokens(case, step, |_, token| {
         let is_control =
             token.raw.iter().any(|byte| matches!(byte, 0 | 0x1A)) && token.kind != Kind::Comment;
@@ -135,7 +139,11 @@ fn missing_semicolon(case: &Case) -> Option<Fix> {
             .into_iter()
             .collect()
     };
-    Some(in_files(case, "add the missing semicolon", edits))
+    Some(in_files(
+        case,
+        remedy("a missing semicolon", "add the missing semicolon"),
+        edits,
+    ))
 }
 
 /// An `#pragma OPENCL EXTENSION` that the error points at or names.
@@ -153,7 +161,10 @@ fn drop_extension(case: &Case) -> Option<Fix> {
     };
     Some(in_files(
         case,
-        "remove the pragma for the extension that this device lacks",
+        remedy(
+            "a pragma for an extension that this device lacks",
+            "remove the pragma",
+        ),
         edits,
     ))
 }
@@ -184,7 +195,14 @@ fn enable_extensions(case: &Case) -> Vec<Fix> {
                 .into_iter()
                 .collect()
         };
-        in_files(case, format!("begin the source with {pragma}"), edits)
+        in_files(
+            case,
+            remedy(
+                format!("{name} is not enabled"),
+                format!("begin the source with {pragma}"),
+            ),
+            edits,
+        )
     };
     names.into_iter().map(enable).collect()
 }
@@ -200,7 +218,10 @@ fn rename(case: &Case) -> Option<Fix> {
     let is_declared_here =
         (before.kind == Kind::Identifier && !before.is("return")) || before.is("*");
     let (old, new) = (word.raw.as_bstr(), [word.raw, b"_"].concat());
-    let step = format!("rename {old}, which this compiler keeps for itself, to {old}_");
+    let step = remedy(
+        format!("the name {old}, which this compiler keeps for itself"),
+        format!("rename {old} to {old}_"),
+    );
     is_declared_here.then(|| {
         in_tokens(case, step, |_, token| {
             (token.raw == old).then(|| new.clone())
@@ -227,7 +248,10 @@ fn float_literals(case: &Case) -> Option<Fix> {
     Some(
         in_tokens(
             case,
-            "add the suffix f to the constants on the failing line",
+            remedy(
+                "a constant that is a double",
+                "add the suffix f to the constants on the failing line",
+            ),
             on_line,
         )
         .risking(LESS_PRECISION),
@@ -243,23 +267,38 @@ fn long_literals(case: &Case) -> Option<Fix> {
             .filter(|_| token.kind == Kind::Number)?;
         Some([&token.raw[..at], &token.raw[at + 1..]].concat())
     };
-    let step = "use the suffix L for LL, which means 128 bits in OpenCL C";
+    let step = remedy(
+        "the suffix LL, which means 128 bits in OpenCL C",
+        "use the suffix L",
+    );
     error_location(case)
         .is_none()
         .then(|| in_tokens(case, step, shorter).risking(LESS_PRECISION))
 }
 
 fn single_precision(case: &Case) -> Option<Fix> {
+    let lacked = ["double", "half"]
+        .into_iter()
+        .find(|name| says(case, name))?;
     let float = |_, token: &Token| {
         let width = token
             .raw
-            .strip_prefix(b"double")
+            .strip_prefix(lacked.as_bytes())
             .filter(|width| width.iter().all(u8::is_ascii_digit))?;
         Some([b"float", width].concat())
     };
-    let risk = "doubles become floats, in kernel arguments too, so the host's data must match";
-    says(case, "double")
-        .then(|| in_tokens(case, "use float in place of double", float).risking(risk))
+    let risk = "the type changes in kernel arguments too, so the host's data must match";
+    Some(
+        in_tokens(
+            case,
+            remedy(
+                format!("the type {lacked}, which this device lacks"),
+                format!("use float in place of {lacked}"),
+            ),
+            float,
+        )
+        .risking(risk),
+    )
 }
 
 /// Gives a parameter the address space of the pointer that is passed to it.
@@ -297,7 +336,10 @@ fn address_space(case: &Case) -> Option<Fix> {
     };
     Some(in_files(
         case,
-        format!("declare parameter {} of {callee} as {space}", position + 1),
+        remedy(
+            "a pointer parameter with no address space",
+            format!("declare parameter {} of {callee} as {space}", position + 1),
+        ),
         edits,
     ))
 }

@@ -1,15 +1,15 @@
 //! The fewest and plainest options that still fail.
 
 use bstr::BString;
-use clrr_source::Build;
 use clrr_source::directive::directives;
 use clrr_source::lex::{self, Kind};
 use clrr_source::options::{Item, Options};
+use clrr_source::{Build, Job};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
+use crate::Halt;
 use crate::ddmin::{Start, Step};
-use crate::{Halt, Program};
 
 /// The names that a unit's source spells.
 #[derive(Default)]
@@ -148,7 +148,7 @@ impl Reducer<'_> {
         let each = (0..options.items.len())
             .flat_map(|index| [Space(index), NoValue(index), Unquote(index)]);
         let steps: Vec<_> = each.chain([NoTrailingSpace]).map(Step::new).collect();
-        let make = |chosen: &[&Simplification]| -> Option<Program> {
+        let make = |chosen: &[&Simplification]| -> Option<Job> {
             let mut simpler = options.clone();
             chosen.iter().for_each(|change| change.apply(&mut simpler));
             // Without its quotes a value may fall into several words, which is another failure.

@@ -4,15 +4,15 @@ use bstr::{BString, ByteSlice};
 use clrr_source::directive::directives;
 use clrr_source::edit::{self, Edit};
 use clrr_source::options::Options;
-use clrr_source::{Build, Ending, FileId, lex};
+use clrr_source::{Build, Ending, FileId, Job, lex};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
+use crate::Halt;
 use crate::ddmin::{Start, Step};
 use crate::passes::{self, Pass, Subject};
 use crate::preprocess::{self, Depth, Predefined};
 use crate::syntax::tidy;
-use crate::{Halt, Program};
 
 const TRIVIAL_SOURCE: &str = "kernel void k() {}\n";
 /// Above this size, trying each token costs more builds than it is worth.
@@ -21,7 +21,7 @@ const MAX_BYTES_FOR_TOKENS: usize = 4000;
 /// One text of the program.
 type Text = (usize, FileId);
 
-fn with_text(program: &Program, (unit, file): Text, text: BString) -> Program {
+fn with_text(program: &Job, (unit, file): Text, text: BString) -> Job {
     let mut changed = program.clone();
     let unit = &mut changed.units[unit];
     match file {
@@ -95,7 +95,7 @@ impl Reducer<'_> {
                 .enumerate()
                 .filter(|(index, _)| !dropped.contains(&index));
             let units: Vec<Build> = kept.map(|(_, unit)| unit.clone()).collect();
-            (!units.is_empty()).then(|| Program {
+            (!units.is_empty()).then(|| Job {
                 units,
                 ..base.clone()
             })
@@ -119,7 +119,7 @@ impl Reducer<'_> {
         self.announce("preprocessing");
         let build = self.best.units[unit].clone();
         let predefined = match preprocess::probe(&build) {
-            Some(probe) => Predefined::from_log(&self.oracle.ask(&Program::of(probe))?.log),
+            Some(probe) => Predefined::from_log(&self.oracle.ask(&Job::of(probe))?.log),
             None => Predefined::default(),
         };
         // Errors that the driver had left unsaid may show now.
@@ -158,7 +158,7 @@ impl Reducer<'_> {
         let steps: Vec<_> = base.units[unit].files().skip(1).map(Step::new).collect();
         let make = |emptied: &[&FileId]| {
             let empty =
-                |program: Program, file: &&FileId| with_text(&program, (unit, **file), "\n".into());
+                |program: Job, file: &&FileId| with_text(&program, (unit, **file), "\n".into());
             Some(emptied.iter().fold(base.clone(), empty))
         };
         self.search(&steps, Start::Together, make)?;
