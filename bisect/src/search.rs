@@ -159,5 +159,6 @@ fn investigate(
         &clues,
         suggested,
     )?;
+    findings.confirmed = reducer.confirm()?;
     Ok(())
 }
