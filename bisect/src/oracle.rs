@@ -132,6 +132,17 @@ impl Oracle {
         Ok(self.ask_all(&[program], self.timeout())?.remove(0))
     }
 
+    /// Whether `program` fails in any of as many builds as `tries`.
+    pub fn fails_within(&mut self, program: &Job, tries: usize) -> Result<bool, Halt> {
+        self.progress.activity = "reproducing";
+        for _ in 0..tries {
+            if !self.ask_again(program)?.is_success() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Asks whatever was answered before.
     pub(crate) fn ask_again(&mut self, program: &Job) -> Result<Arc<Built>, Halt> {
         self.answers.remove(&key(program));

@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
         self.oracle.progress.activity = "reproducing";
         let outcome = self.oracle.ask(program)?;
         let repeats = match outcome.ending {
-            Ending::SUCCESS => 1,
+            Ending::SUCCESS => return Err(Refusal::Builds),
             Ending::Hang => 0,
             _ if outcome.elapsed > SLOW => 1,
             _ => REPEATS,
@@ -103,9 +103,6 @@ impl<'a> Search<'a> {
             if again != outcome.signature() {
                 return Err(Refusal::Flaky(outcome.signature(), again));
             }
-        }
-        if outcome.is_success() {
-            return Err(Refusal::Builds);
         }
         if let Some(good) = &mut self.good_driver {
             expect_success(good.ask(program)?, Refusal::FailsOnGoodDriver)?;

@@ -19,6 +19,7 @@ macro_rules! commands {
     };
 }
 
+mod bisect;
 mod devices;
 mod env;
 mod record;
@@ -28,6 +29,7 @@ mod worker;
 commands! {
     Record => record,
     Env => env,
+    Bisect => bisect,
     Devices => devices,
     Seal => seal,
     Worker => worker,

@@ -1,0 +1,222 @@
+mod failure;
+mod report;
+mod sections;
+mod suspects;
+mod workers;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use clrr_bisect::{Control, Findings, Progress, Search};
+use clrr_format::Trace;
+use clrr_replay::Target;
+use clrr_source::{Job, Steps};
+use indicatif::ProgressBar;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use self::failure::Unreduced;
+use self::report::Report;
+use self::workers::Workers;
+use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, seconds};
+use crate::files::{Draft, open_trace};
+use crate::output;
+use crate::present::{json, progress, words};
+
+const MINIMAL: &str = "minimal";
+const FIXED: &str = "fixed";
+const REPORT: &str = "report.md";
+const LINK_OPTIONS: &str = "link-options";
+
+/// Shrink a failing build to a few lines, and search for a fix
+///
+/// Writes DIR/report.md, DIR/minimal/ and, if a fix was found, DIR/fixed/. With several drivers,
+/// works on the first that fails. Ctrl-C keeps the best result so far.
+///
+/// Exits 0 if the failure was reproduced and shrunk, 1 if it does not reproduce or comes and goes,
+/// and 125 if it cannot be judged here.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The trace of a run that failed
+    trace: PathBuf,
+    /// The folder to write
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Write over the results of an earlier run
+    #[arg(long)]
+    force: bool,
+    /// Work on this build [default: the last that failed]
+    #[arg(long, value_name = "N")]
+    call: Option<u64>,
+    /// The trace of a run that worked: find which difference from it causes the failure
+    #[arg(long, value_name = "TRACE")]
+    good: Option<PathBuf>,
+    /// Keep the reproducer building on this driver
+    #[arg(long, value_name = "FILE")]
+    good_icd: Option<PathBuf>,
+    /// Keep the reproducer building on this device
+    #[arg(long, value_name = "TEXT|INDEX")]
+    good_device: Option<String>,
+    /// Stop after this long, with the best result so far
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<Duration>,
+    /// Builds to run at once [default: one for each core, up to 8]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    devices: DeviceFlags,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let trace = open_trace(&arguments.trace)?;
+    let good_trace = arguments.good.as_deref().map(open_trace).transpose()?;
+    let draft = Draft::folder(&arguments.output, arguments.force)?;
+    let report = match investigate(&arguments, &trace, good_trace.as_ref(), &draft.path())? {
+        Ok(report) => report,
+        Err(unreduced) => {
+            if arguments.json {
+                json::print(&unreduced)?;
+            } else {
+                output::print(&unreduced)?;
+            }
+            return Ok(unreduced.exit_code());
+        }
+    };
+    let fixed = arguments.output.join(FIXED);
+    if report.fix.is_none() && fixed.exists() {
+        output::note(format_args!("{} is from an earlier run", fixed.display()));
+    }
+    std::fs::write(draft.path().join(REPORT), sections::markdown(&report))?;
+    draft.finish()?;
+    if arguments.json {
+        json::print(&report)?;
+    } else {
+        output::print(sections::terminal(&report))?;
+    }
+    Ok(report.exit_code())
+}
+
+/// Writes the folders of the results under `folder`.
+fn investigate(
+    arguments: &Arguments,
+    trace: &Trace,
+    good_trace: Option<&Trace>,
+    folder: &Path,
+) -> Result<Result<Report, Unreduced>> {
+    let started = Instant::now();
+    let suspects = suspects::in_trace(trace, arguments.call)?;
+    if suspects.is_empty() {
+        return Ok(Err(Unreduced::unjudged(suspects::why_none(trace)?)));
+    }
+    let targets = arguments.devices.targets(trace)?;
+    if targets.is_empty() {
+        return Ok(Err(Unreduced::unjudged(WHAT_TO_INSTALL)));
+    }
+    let good_target = good_target(arguments, trace)?;
+    let bar = progress::progress("bisect", None);
+    let workers = Workers {
+        targets: &targets,
+        environment: &trace.processes()[suspects[0].process].environment,
+        jobs: arguments.jobs.map(usize::from),
+        control: control(arguments, started, bar.clone())?,
+    };
+    let mut failure = match failure::find(&workers, trace, &suspects)? {
+        Ok(failure) => failure,
+        Err(unreduced) => return Ok(Err(unreduced)),
+    };
+    let good_program = good_trace
+        .map(|good| suspects::counterpart(good, &failure.job))
+        .transpose()?;
+    let mut good_driver = good_target.as_ref().map(|target| workers.single(target));
+    let search = Search {
+        oracle: &mut failure.oracle,
+        good_driver: good_driver.as_mut(),
+        good_program: good_program.as_ref(),
+    };
+    let findings = search.run(&failure.job);
+    bar.finish_and_clear();
+    let findings = match findings {
+        Ok(findings) => findings,
+        Err(refusal) => return Ok(Err(refusal.into())),
+    };
+    write_folders(&findings, folder)?;
+    Ok(Ok(Report::new(
+        arguments,
+        &failure,
+        findings,
+        good_target,
+        started.elapsed(),
+    )))
+}
+
+fn good_target(arguments: &Arguments, trace: &Trace) -> Result<Option<Target>> {
+    if arguments.good_icd.is_none() && arguments.good_device.is_none() {
+        return Ok(None);
+    }
+    let mut flags = arguments.devices.clone();
+    flags.all_devices = false;
+    flags.drivers.icd = arguments.good_icd.iter().cloned().collect();
+    flags.device = arguments.good_device.iter().cloned().collect();
+    match flags.targets(trace)?.into_iter().next() {
+        Some(target) => Ok(Some(target)),
+        None => {
+            bail!("the good driver has no device here; `clrr devices` lists those that there are")
+        }
+    }
+}
+
+/// A second Ctrl-C ends the program at once.
+fn control(arguments: &Arguments, started: Instant, bar: ProgressBar) -> Result<Control> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
+    let on_progress = move |Progress {
+                                activity,
+                                builds,
+                                bytes,
+                            }| {
+        let (builds, size) = (words::count(builds, "build"), words::size(bytes as u64));
+        bar.set_message(format!("{builds}, {size}: {activity}"));
+    };
+    Ok(Control {
+        timeout: arguments.devices.timeout,
+        deadline: arguments
+            .budget
+            .and_then(|budget| started.checked_add(budget)),
+        interrupted,
+        on_progress: Arc::new(on_progress),
+    })
+}
+
+fn write_folders(findings: &Findings, folder: &Path) -> Result<()> {
+    write_job(&findings.minimal, &folder.join(MINIMAL))?;
+    findings
+        .fix
+        .iter()
+        .try_for_each(|fix| write_job(&fix.program, &folder.join(FIXED)))
+}
+
+/// Each unit of a link has a folder of its own, unless it is the only one.
+fn write_job(job: &Job, folder: &Path) -> Result<()> {
+    match job.units.as_slice() {
+        [only] => only.write_folder(folder)?,
+        units => {
+            for (number, unit) in (1..).zip(units) {
+                unit.write_folder(&folder.join(format!("unit-{number}")))?;
+            }
+        }
+    }
+    if let Steps::Link(options) = &job.steps {
+        std::fs::write(folder.join(LINK_OPTIONS), options)
+            .context("cannot write the link's options")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! What bisect found. This is also its JSON.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use bstr::BString;
+use clrr_bisect::{Difference, Findings, Halt, Remedy};
+use clrr_replay::{DeviceName, Target};
+use clrr_source::{Job, Signature};
+use serde::Serialize;
+
+use super::failure::{CANNOT_BE_JUDGED, Failure, Verdict};
+use super::{Arguments, FIXED, MINIMAL, REPORT};
+use crate::present::error::CompilerError;
+
+#[derive(Serialize)]
+pub struct Report {
+    verdict: Verdict,
+    pub call: u64,
+    pub function: &'static str,
+    pub kernel: Option<BString>,
+    pub device: DeviceName,
+    pub passed_on: Vec<DeviceName>,
+    pub good_device: Option<DeviceName>,
+    pub signature: Signature,
+    pub recorded_signature: Option<Signature>,
+    pub error: Option<CompilerError>,
+    pub original: Size,
+    pub needed_options: Vec<BString>,
+    pub differences: Vec<Difference>,
+    pub fix: Option<Fixed>,
+    pub minimal: Minimal,
+    pub builds: usize,
+    pub seconds: f64,
+    /// Why the search ended early.
+    pub stopped: Option<String>,
+    pub lost_workers: Vec<String>,
+    pub report: BString,
+    #[serde(skip)]
+    status: u8,
+}
+
+#[derive(Serialize)]
+pub struct Size {
+    pub bytes: usize,
+    pub files: usize,
+}
+
+#[derive(Serialize)]
+pub struct Fixed {
+    pub steps: Vec<Remedy>,
+    /// Why it may change what the program computes.
+    pub risks: Vec<&'static str>,
+    pub diff: BString,
+    pub folder: BString,
+}
+
+#[derive(Serialize)]
+pub struct Minimal {
+    #[serde(flatten)]
+    pub size: Size,
+    /// One for each unit.
+    pub sources: Vec<BString>,
+    /// Those of each unit, then those of a link.
+    pub options: Vec<BString>,
+    pub log: BString,
+    pub stderr: BString,
+    pub other_errors: usize,
+    /// Whether it failed again in a new process, as it was written.
+    pub confirmed: bool,
+    pub folder: BString,
+}
+
+impl Size {
+    fn of(job: &Job) -> Self {
+        Self {
+            bytes: job.size(),
+            files: job.units.iter().map(|unit| unit.files().count()).sum(),
+        }
+    }
+}
+
+impl Report {
+    pub fn new(
+        arguments: &Arguments,
+        failure: &Failure,
+        findings: Findings,
+        good: Option<Target>,
+        elapsed: Duration,
+    ) -> Self {
+        let path = |name| bytes_of(arguments.output.join(name));
+        let (job, minimal) = (&failure.job, findings.minimal.portable());
+        let status = match findings.halted {
+            Some(Halt::WorkersLost(_)) => CANNOT_BE_JUDGED,
+            Some(_) if findings.minimal == *job => 1,
+            _ => 0,
+        };
+        Self {
+            verdict: Verdict::Reduced,
+            call: failure.call,
+            function: failure.function,
+            kernel: job.kernel.clone(),
+            device: failure.device.clone(),
+            passed_on: failure.passed.clone(),
+            good_device: good.map(|target| target.name()),
+            signature: findings.signature,
+            recorded_signature: failure.recorded.clone(),
+            error: CompilerError::all_in(&findings.outcome.log, job.units.first())
+                .into_iter()
+                .next(),
+            original: Size::of(job),
+            needed_options: findings.needed_options,
+            differences: findings.differences,
+            fix: findings.fix.map(|fix| Fixed {
+                diff: clrr_bisect::diff(job, &fix.program),
+                steps: fix.steps,
+                risks: fix.risks,
+                folder: path(FIXED),
+            }),
+            minimal: Minimal {
+                size: Size::of(&minimal),
+                sources: minimal.units.iter().map(|unit| unit.source()).collect(),
+                options: minimal.option_strings().into_iter().cloned().collect(),
+                log: findings.minimal_outcome.log.clone(),
+                stderr: findings.minimal_outcome.stderr.clone(),
+                other_errors: findings.other_errors,
+                confirmed: findings.confirmed,
+                folder: path(MINIMAL),
+            },
+            builds: failure.oracle.builds(),
+            seconds: elapsed.as_secs_f64(),
+            stopped: findings.halted.map(|halt| halt.to_string()),
+            lost_workers: failure.oracle.lost_workers().into(),
+            report: path(REPORT),
+            status,
+        }
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        self.status.into()
+    }
+}
+
+fn bytes_of(path: PathBuf) -> BString {
+    path.into_os_string().into_encoded_bytes().into()
+}
