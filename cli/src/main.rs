@@ -3,6 +3,7 @@
 //! Every command exits 2 for a wrong call or an unreadable trace. `record` and `mimic` otherwise
 //! exit as their command did, and `replay` as `git bisect run` expects: 0, 1 or 125.
 
+mod causes;
 mod commands;
 mod drivers;
 mod files;
@@ -10,6 +11,7 @@ mod launch;
 mod output;
 mod present;
 mod recording;
+mod summary;
 
 use std::io;
 use std::process::ExitCode;

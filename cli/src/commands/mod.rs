@@ -21,15 +21,21 @@ macro_rules! commands {
 
 mod bisect;
 mod devices;
+mod diff;
+mod dump;
 mod env;
 mod record;
 mod seal;
+mod show;
 mod worker;
 
 commands! {
     Record => record,
     Env => env,
+    Show => show,
+    Dump => dump,
     Bisect => bisect,
+    Diff => diff,
     Devices => devices,
     Seal => seal,
     Worker => worker,

@@ -1,0 +1,31 @@
+mod screen;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::present::json;
+use crate::summary::Summary;
+use crate::{files, output};
+
+/// Say on one screen what ran, what failed, the likely cause and what to try next
+#[derive(clap::Args)]
+pub struct Arguments {
+    trace: PathBuf,
+    /// Print everything, with every build and full logs, as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let path = &arguments.trace;
+    let trace = files::open_trace(path)?;
+    let summary =
+        Summary::of(&trace, path).with_context(|| format!("cannot read {}", path.display()))?;
+    match arguments.json {
+        true => json::print(&summary)?,
+        false => output::print(screen::render(&summary))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,428 @@
+//! The summary on one screen. Every part has a bound on its lines, whatever the trace holds.
+
+use anstyle::Style;
+use bstr::ByteSlice;
+use clrr_format::Exit;
+use textwrap::{Options, WordSplitter};
+
+use crate::causes::Cause;
+use crate::output;
+use crate::present::quote;
+use crate::present::style::{BAD, COMMAND, FAINT, GOOD, NOTABLE, STRONG, paint};
+use crate::present::table::Table;
+use crate::present::words::{count, duration, list, ranges, shorten};
+use crate::summary::{BuildDetail, Failure, Outcome, Summary};
+
+/// The width of the column of labels.
+const MARGIN: usize = 14;
+const DEVICES: usize = 3;
+const OTHER_FAILURES: usize = 3;
+const CAUSES: usize = 2;
+const LOG_LINES: usize = 4;
+
+pub fn render(summary: &Summary) -> String {
+    let mut screen = Screen {
+        summary,
+        text: String::new(),
+        width: output::width() - MARGIN,
+    };
+    screen.run();
+    screen.devices();
+    screen.builds();
+    screen.text.push('\n');
+    match summary.main_failure() {
+        Some(failure) => screen.failure(failure),
+        None => screen.no_failure(),
+    }
+    screen.other_failures();
+    screen.caveats();
+    screen.text.push('\n');
+    screen.next();
+    screen.wrapped(STRONG, "Contains", &summary.contents.describe(), 3);
+    screen.text
+}
+
+struct Screen<'a> {
+    summary: &'a Summary,
+    text: String,
+    /// What is left beside the labels.
+    width: usize,
+}
+
+impl Screen<'_> {
+    /// Lines as they are, with the label beside the first.
+    fn lines(
+        &mut self,
+        style: Style,
+        mut label: &str,
+        lines: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
+        for line in lines {
+            let label = paint(
+                style,
+                format_args!("{:MARGIN$}", std::mem::take(&mut label)),
+            );
+            self.text.extend([&label, line.as_ref(), "\n"]);
+        }
+    }
+
+    /// Plain text in at most `most` lines.
+    fn wrap(&self, text: &str, most: usize) -> Vec<String> {
+        let text = shorten(text, (most + 1) * self.width);
+        let options = Options::new(self.width - 2).word_splitter(WordSplitter::NoHyphenation);
+        let mut lines: Vec<String> = textwrap::wrap(&text, options)
+            .into_iter()
+            .map(String::from)
+            .collect();
+        if lines.len() > most {
+            lines.truncate(most);
+            lines[most - 1].push_str(" …");
+        }
+        lines
+    }
+
+    fn wrapped(&mut self, style: Style, label: &str, text: &str, most: usize) {
+        self.lines(style, label, self.wrap(text, most));
+    }
+
+    /// One line for each of the first items, and one for the rest.
+    fn few(&mut self, style: Style, label: &str, items: Vec<String>, most: usize) {
+        let shown = if items.len() > most { most - 1 } else { most };
+        let mut lines: Vec<String> = items
+            .iter()
+            .take(shown)
+            .map(|item| shorten(item, self.width - 1))
+            .collect();
+        if items.len() > shown {
+            lines.push(paint(
+                FAINT,
+                format_args!("and {} more, which --json lists", items.len() - shown),
+            ));
+        }
+        self.lines(style, label, lines);
+    }
+
+    fn run(&mut self) {
+        let summary = self.summary;
+        if !summary.command.is_empty() {
+            self.wrapped(STRONG, "Ran", &quote::command(&summary.command), 2);
+        }
+        let mut facts = vec![summary.ending()];
+        if let [first, others @ ..] = &summary.processes[..] {
+            facts.push(format!(
+                "{} in {}",
+                count(summary.calls, "OpenCL call"),
+                duration(summary.nanoseconds)
+            ));
+            let numbers: Vec<usize> = (1..=summary.processes.len()).collect();
+            let mut ranks: Vec<u64> = summary
+                .processes
+                .iter()
+                .filter_map(|process| process.rank.map(u64::from))
+                .collect();
+            ranks.sort_unstable();
+            ranks.dedup();
+            match (others.len(), ranks.len()) {
+                (0, 0) if first.threads > 1 => facts.push(count(first.threads, "thread")),
+                (0, 0) => {}
+                (0, _) => facts.push(summary.name_processes(&numbers)),
+                (_, 0) => facts.push(count(numbers.len(), "process")),
+                _ => facts.push(format!(
+                    "{} (ranks {})",
+                    count(numbers.len(), "process"),
+                    ranges(&ranks)
+                )),
+            }
+            facts.push(first.system.clone());
+        }
+        let label = if summary.command.is_empty() {
+            "Ran"
+        } else {
+            ""
+        };
+        self.wrapped(STRONG, label, &facts.join("; "), 2);
+    }
+
+    fn devices(&mut self) {
+        let devices = &self.summary.devices;
+        let (used, unused) = devices.split_at(devices.partition_point(|device| device.used));
+        let shown = if used.is_empty() { unused } else { used };
+        let label = match (used.len(), shown.len()) {
+            (0, _) => "Saw",
+            (_, 1) => "Device",
+            _ => "Devices",
+        };
+        let most = if used.is_empty() {
+            2 * DEVICES
+        } else {
+            DEVICES
+        };
+        self.few(
+            STRONG,
+            label,
+            shown.iter().map(|device| device.label()).collect(),
+            most,
+        );
+        if !used.is_empty() && !unused.is_empty() {
+            self.wrapped(
+                STRONG,
+                "Not used",
+                &list(unused.iter().map(|device| &device.name), 4),
+                2,
+            );
+        }
+    }
+
+    fn builds(&mut self) {
+        let builds = &self.summary.builds;
+        let total: usize = builds.iter().map(|build| build.count).sum();
+        let failed: usize = builds
+            .iter()
+            .filter(|build| build.failed)
+            .map(|build| build.count)
+            .sum();
+        let binaries: usize = builds
+            .iter()
+            .filter(|build| build.made_from == "binary")
+            .map(|build| build.count)
+            .sum();
+        let mut text = count(total, "build");
+        if builds.len() < total {
+            text += &format!(" ({} distinct)", builds.len());
+        }
+        text += &match (failed, total) {
+            (_, 0) => return,
+            (0, 1) => ", which succeeded".into(),
+            (0, _) => ", all succeeded".into(),
+            (_, 1) => ", which did not succeed".into(),
+            _ => format!(", of which {failed} did not succeed"),
+        };
+        if binaries > 0 {
+            text += &format!("; {binaries} from a program binary");
+        }
+        self.wrapped(STRONG, "Builds", &text, 1);
+    }
+
+    fn no_failure(&mut self) {
+        let summary = self.summary;
+        let (style, text) = match summary.exit {
+            _ if summary.calls == 0 => (
+                NOTABLE,
+                "The trace holds no OpenCL call: the application made none, or had not yet.",
+            ),
+            Some(Exit::Code(0)) | None => (
+                GOOD,
+                "Nothing failed that the application did not carry on from.",
+            ),
+            Some(_) => (
+                NOTABLE,
+                "The application failed outside any OpenCL call. A kernel may have crashed or given wrong results.",
+            ),
+        };
+        let text = if style == GOOD && summary.failures.is_empty() {
+            "Nothing failed."
+        } else {
+            text
+        };
+        self.wrapped(style, "Result", text, 2);
+    }
+
+    /// `, 64 times, in ranks 0-63`
+    fn extent(&self, failure: &Failure) -> String {
+        let mut text = String::new();
+        if failure.count > failure.processes.len() as u64 {
+            text += &format!(", {}", count(failure.count, "time"));
+        }
+        if self.summary.processes.len() > 1 {
+            text += &format!(", in {}", self.summary.name_processes(&failure.processes));
+        }
+        text
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        let (label, remark) = match (failure.outcome, self.summary.exit) {
+            (Outcome::InFlight, None) => (
+                "In flight",
+                "; it is still running, or the process died in it",
+            ),
+            (Outcome::InFlight, Some(_)) => ("In flight", "; the process ended inside it"),
+            (Outcome::CarriedOn, _) => ("Failed", "; the application carried on"),
+            (Outcome::Fatal, _) => ("Failed", ""),
+        };
+        let is_after_build =
+            failure.made_from.is_some() && failure.function.starts_with("clCreate");
+        let call = if is_after_build {
+            "after the build at call"
+        } else {
+            "call"
+        };
+        let headline = format!(
+            "{call} {}: {}{}{remark}",
+            failure.call,
+            failure.headline(),
+            self.extent(failure)
+        );
+        let lines = self.wrap(&headline, 2);
+        self.lines(BAD, label, lines.iter().map(|line| paint(STRONG, line)));
+        if let Some(device) = &failure.device {
+            self.wrapped(STRONG, "", &format!("on {device}"), 1);
+        }
+        match &failure.build {
+            Some(build) => self.build(build, failure),
+            None => {
+                self.wrapped(STRONG, "Call", &failure.line, 3);
+                if let Some(message) = self.summary.messages.last() {
+                    self.wrapped(
+                        STRONG,
+                        "Driver said",
+                        &quote::one_line(message.trim_ascii()),
+                        2,
+                    );
+                }
+            }
+        }
+        // Two queries that fail in a row may each have a cause.
+        let others = self
+            .summary
+            .failures
+            .iter()
+            .skip(1)
+            .filter(|other| failure.made_from.is_none() && other.outcome == Outcome::Fatal);
+        for cause in failure
+            .causes
+            .iter()
+            .chain(others.flat_map(|other| &other.causes))
+            .take(CAUSES)
+        {
+            self.cause(cause);
+        }
+    }
+
+    fn build(&mut self, build: &BuildDetail, failure: &Failure) {
+        if !build.options.is_empty() {
+            self.wrapped(STRONG, "Options", &quote::visible(&build.options), 3);
+        }
+        let Some((first, others)) = build.errors.split_first() else {
+            let lines: Vec<&[u8]> = build
+                .log
+                .lines()
+                .filter(|line| !line.trim_ascii().is_empty())
+                .collect();
+            let last = lines[lines.len().saturating_sub(LOG_LINES)..].iter();
+            match lines.is_empty() {
+                true if failure.outcome == Outcome::InFlight => {}
+                true => self.lines(STRONG, "Log", ["empty"]),
+                false => self.few(
+                    STRONG,
+                    "Log",
+                    last.map(|line| quote::one_line(line)).collect(),
+                    LOG_LINES,
+                ),
+            }
+            return;
+        };
+        self.text.extend(["\n", &first.render(), "\n"]);
+        if !others.is_empty() {
+            let more = "More errors follow: --json has the whole log.";
+            self.text.extend([&paint(FAINT, more), "\n"]);
+        }
+    }
+
+    fn cause(&mut self, cause: &Cause) {
+        self.text.push('\n');
+        let lines = self.wrap(&cause.claim, 3);
+        self.lines(
+            NOTABLE,
+            "Likely cause",
+            lines.iter().map(|line| paint(STRONG, line)),
+        );
+        self.wrapped(STRONG, "Evidence", &cause.evidence, 3);
+        self.wrapped(STRONG, "Try", &cause.advice, 2);
+    }
+
+    fn other_failures(&mut self) {
+        let summary = self.summary;
+        let others = &summary.failures[usize::from(summary.main_failure().is_some())..];
+        let (serious, survived) = others.split_at(others.partition_point(Failure::matters));
+        if summary.main_failure().is_some() && !others.is_empty() {
+            self.text.push('\n');
+        }
+        for (style, label, failures) in [(BAD, "Also", serious), (STRONG, "Carried on", survived)] {
+            let line = |failure: &Failure| {
+                format!(
+                    "call {}: {}{}",
+                    failure.call,
+                    failure.headline(),
+                    self.extent(failure)
+                )
+            };
+            self.few(
+                style,
+                label,
+                failures.iter().map(line).collect(),
+                OTHER_FAILURES,
+            );
+        }
+    }
+
+    fn caveats(&mut self) {
+        let summary = self.summary;
+        if let Some(remark) = summary.remarks.first() {
+            self.wrapped(
+                NOTABLE,
+                "Remark",
+                &format!("call {}: {}", remark.call, remark.text),
+                2,
+            );
+        }
+        let mut missing = Vec::new();
+        for (is_damage, reason) in [
+            (false, "dropped to keep within --max-size"),
+            (true, "lost to damage"),
+        ] {
+            let gaps: Vec<_> = summary
+                .gaps
+                .iter()
+                .filter(|gap| gap.damaged == is_damage)
+                .collect();
+            if let Some(first) = gaps.first() {
+                let calls = gaps
+                    .iter()
+                    .try_fold(0, |sum: u64, gap| Some(sum.saturating_add(gap.calls?)));
+                let calls = calls.map_or("some calls".into(), |calls| count(calls, "call"));
+                missing.push(format!(
+                    "{calls} {reason}, in {} from call {}",
+                    count(gaps.len(), "gap"),
+                    first.after
+                ));
+            }
+        }
+        if !summary.unrecorded_functions.is_empty() {
+            let names = list(
+                summary
+                    .unrecorded_functions
+                    .iter()
+                    .map(|name| quote::one_line(name)),
+                2,
+            );
+            missing.push(format!("any calls of {names}, fetched by address"));
+        }
+        missing.extend(summary.omitted.iter().cloned());
+        self.few(NOTABLE, "Not recorded", missing, 3);
+        if !summary.sealed {
+            let text = "It is still being written, or its recorder was killed. Its open chunks carry no checksum.";
+            self.wrapped(NOTABLE, "Not sealed", text, 2);
+        }
+    }
+
+    fn next(&mut self) {
+        let mut table = Table::default();
+        for step in &self.summary.next {
+            table.row([
+                paint(COMMAND, &step.command),
+                paint(FAINT, format_args!("# {}", step.purpose)),
+            ]);
+        }
+        self.lines(STRONG, "Next", table.to_string().lines());
+    }
+}

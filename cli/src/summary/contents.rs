@@ -1,0 +1,142 @@
+//! What a trace holds, for whoever is about to publish it, and what it leaves out.
+
+use std::collections::BTreeSet;
+
+use bstr::BString;
+use clrr_format::api::{Function, Kind, Returns};
+use clrr_format::{Call, Note, Outline, RecordedBuild, Trace, Value};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::present::quote::one_line;
+use crate::present::words::{count, list, size};
+
+#[derive(Default, Serialize)]
+pub struct Contents {
+    pub sources: usize,
+    pub source_bytes: u64,
+    /// The paths of the headers whose texts it holds.
+    pub headers: BTreeSet<BString>,
+    /// Program binaries and IL.
+    pub binaries: usize,
+    /// The names of the variables whose values it holds.
+    pub variables: BTreeSet<BString>,
+    /// How often the application set a kernel's argument. Values passed directly are held.
+    pub kernel_arguments: u64,
+    /// Whether it holds the contents of buffers, images and SVM.
+    pub data: bool,
+}
+
+fn landmarks(outline: &Outline) -> impl Iterator<Item = &Call> {
+    outline
+        .processes
+        .iter()
+        .flat_map(|process| &process.landmarks)
+}
+
+fn notes(outline: &Outline) -> impl Iterator<Item = &Note> {
+    outline
+        .processes
+        .iter()
+        .flat_map(|process| &process.notes)
+        .map(|noted| &noted.note)
+}
+
+impl Contents {
+    pub(super) fn of(trace: &Trace, outline: &Outline, builds: &[RecordedBuild]) -> Contents {
+        let programs = |names: &[&str]| -> FxHashSet<&Value> {
+            let creations = landmarks(outline)
+                .filter(|call| call.function.returns() == Returns::New(Kind::Program));
+            let values = creations.flat_map(|call| names.iter().map(|name| call.named(name)));
+            values
+                .filter(|value| value.content_length().is_some())
+                .collect()
+        };
+        let sources = programs(&["strings"]);
+        let attachments: FxHashSet<&Value> = builds
+            .iter()
+            .map(|build| build.call.input_attachment())
+            .collect();
+        let included = attachments
+            .into_iter()
+            .filter_map(|attachment| trace.stored_includes(attachment).ok()?);
+        let misplaced = notes(outline).flat_map(|note| match note {
+            Note::Misplaced { headers, .. } => headers.clone(),
+            _ => Vec::new(),
+        });
+        let variables = trace
+            .processes()
+            .iter()
+            .flat_map(|process| &process.environment);
+        let settings = outline
+            .processes
+            .iter()
+            .filter_map(|process| process.functions.get(&Function::clSetKernelArg));
+        Contents {
+            sources: sources.len(),
+            source_bytes: sources
+                .iter()
+                .filter_map(|source| source.content_length())
+                .fold(0, u64::saturating_add),
+            headers: included
+                .flat_map(|includes| includes.headers)
+                .chain(misplaced)
+                .map(|header| header.path)
+                .collect(),
+            binaries: programs(&["binaries", "il"]).len(),
+            variables: variables.map(|(name, _)| name.clone()).collect(),
+            kernel_arguments: settings
+                .map(|stats| stats.calls)
+                .fold(0, u64::saturating_add),
+            data: trace.processes().iter().any(|process| process.has_data),
+        }
+    }
+
+    /// One sentence with no capital and no full stop.
+    pub fn describe(&self) -> String {
+        let held = [
+            (self.sources > 0).then(|| {
+                format!(
+                    "{} ({})",
+                    count(self.sources, "kernel source"),
+                    size(self.source_bytes)
+                )
+            }),
+            (!self.headers.is_empty()).then(|| count(self.headers.len(), "header")),
+            (self.binaries > 0).then(|| count(self.binaries, "program binary")),
+            Some("the command line".into()),
+            Some("paths".into()),
+            (!self.variables.is_empty()).then(|| count(self.variables.len(), "OpenCL variable")),
+            (self.kernel_arguments > 0).then(|| "kernel arguments".into()),
+        ];
+        let data = if self.data {
+            "also the data in buffers, images and SVM"
+        } else {
+            "no buffer, image or SVM data"
+        };
+        format!("{}; {data}", list(held.into_iter().flatten(), usize::MAX))
+    }
+}
+
+pub(super) fn unrecorded_functions(trace: &Trace, outline: &Outline) -> Vec<BString> {
+    let was_found = |call: &&Call| {
+        call.function.returns() == Returns::Address
+            && !matches!(call.result(), Value::Null | Value::Int(0))
+    };
+    let names = landmarks(outline)
+        .filter(was_found)
+        .filter_map(|call| trace.content(call.named("func_name")).ok());
+    let names: BTreeSet<BString> = names.collect();
+    names
+        .into_iter()
+        .filter(|name| Function::named(name).is_none())
+        .collect()
+}
+
+pub(super) fn omitted(outline: &Outline) -> Vec<String> {
+    let texts = notes(outline).filter_map(|note| match note {
+        Note::Omitted(text) => Some(one_line(text.as_bytes())),
+        _ => None,
+    });
+    texts.collect::<BTreeSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,86 @@
+//! The commands to try next.
+
+use std::path::Path;
+
+use clrr_format::Exit;
+use serde::Serialize;
+
+use super::{Failure, Outcome, Summary};
+use crate::present::quote;
+
+#[derive(Serialize)]
+pub struct Step {
+    /// Ready for a shell. `COMMAND` stands for the application: a stranger's trace is not trusted
+    /// to say what should be run.
+    pub command: String,
+    pub purpose: &'static str,
+}
+
+pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
+    let trace = quote::path(path);
+    let step = |command, purpose| Step { command, purpose };
+    let replay = step(
+        format!("clrr replay {trace} --all-devices"),
+        "try it on each driver here",
+    );
+    let dump_to = |call: u64| {
+        let first = call.saturating_sub(20).max(1);
+        step(
+            format!("clrr dump {trace} --range {first}-{call}"),
+            "see the calls that led to it",
+        )
+    };
+    let is_binary = |failure: &Failure| {
+        failure.made_from == Some("binary") || failure.function == "clCreateProgramWithBinary"
+    };
+    match summary.main_failure() {
+        _ if summary.calls == 0 => Vec::new(),
+        Some(failure) if is_binary(failure) => {
+            vec![step(
+                "clrr record --no-binaries -- COMMAND".into(),
+                "record a build from source",
+            )]
+        }
+        Some(Failure {
+            made_from: Some("source" | "programs"),
+            ..
+        }) => {
+            let folder = quote::path(
+                Path::new(path.file_stem().unwrap_or_default())
+                    .with_added_extension("bisect")
+                    .as_path(),
+            );
+            vec![
+                step(
+                    format!("clrr bisect {trace} -o {folder}"),
+                    "shrink the failure and search for a fix",
+                ),
+                replay,
+            ]
+        }
+        Some(failure)
+            if failure.outcome == Outcome::Fatal && failure.function.starts_with("clGet") =>
+        {
+            vec![
+                step(
+                    format!("clrr mimic {trace} -- COMMAND"),
+                    "run the application against these devices",
+                ),
+                replay,
+            ]
+        }
+        Some(failure) => vec![dump_to(failure.call), replay],
+        None if summary.exit.is_some_and(|exit| exit != Exit::Code(0))
+            && !summary.contents.data =>
+        {
+            vec![
+                step(
+                    "clrr record --data -- COMMAND".into(),
+                    "record the data too, so that replay can check results",
+                ),
+                replay,
+            ]
+        }
+        None => vec![replay],
+    }
+}
