@@ -103,8 +103,6 @@ pub struct RawCall<'a> {
     words: &'a [u64],
 }
 
-pub type Words = [u64; Function::MAX_PARAMS];
-
 impl<'a> RawCall<'a> {
     /// # Safety
     /// `words` are arguments that `function` may be given, and stay so while the result lives.
@@ -119,7 +117,7 @@ impl<'a> RawCall<'a> {
 
     /// The same call with some arguments replaced by the shim's own.
     #[inline(always)]
-    pub fn with<'b>(self, words: &'b Words) -> RawCall<'b> {
+    pub fn with<'b>(self, words: &'b [u64]) -> RawCall<'b> {
         RawCall {
             function: self.function,
             route: self.route,
@@ -133,8 +131,8 @@ impl<'a> RawCall<'a> {
     }
 
     #[inline(always)]
-    pub fn copy_words(self) -> Words {
-        let mut words = Words::default();
+    pub fn copy_words<const COUNT: usize>(self) -> [u64; COUNT] {
+        let mut words = [0; COUNT];
         words[..self.words.len()].copy_from_slice(self.words);
         words
     }

@@ -88,7 +88,7 @@ fn create_queue(call: RawCall) -> u64 {
             &[CL_QUEUE_PROPERTIES.into(), flags, 0],
         ]
         .concat();
-        let mut words = call.copy_words();
+        let mut words = call.copy_words::<4>();
         words[PROPERTIES] = if is_list { out(&mut list[..]) } else { flags };
         let queue = to_driver(call.with(&words));
         if queue != 0 {

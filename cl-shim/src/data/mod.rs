@@ -87,7 +87,7 @@ pub fn before_unmap(writer: &mut Writer, call: RawCall) -> Value {
 
 /// Returns the data that the call moved, if it moved any.
 #[inline(never)]
-pub fn after(writer: &mut Writer, outcome: &Outcome, object: Handle) -> Option<Value> {
+pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Value> {
     let (recorder, call) = (writer.recorder, outcome.call);
     if SETTINGS.data && reveals_progress(call) {
         collect_finished(writer);
@@ -213,7 +213,7 @@ fn after_transfer(writer: &mut Writer, call: RawCall) -> Captured {
     }
 }
 
-fn after_map(writer: &mut Writer, outcome: &Outcome, handle: Handle) -> Captured {
+fn after_map(writer: &mut Writer, outcome: Outcome, handle: Handle) -> Captured {
     let (recorder, call) = (writer.recorder, outcome.call);
     let (object, pointer) = match call.function {
         Function::clEnqueueSVMMap => (0, call.named_pointer("ptr")),
@@ -262,12 +262,12 @@ fn mapped_shape(call: RawCall) -> Option<Shape> {
     )
 }
 
-fn event_of(outcome: &Outcome) -> u64 {
+fn event_of(outcome: Outcome) -> u64 {
     outcome.sent.named_pointer("event").pointer(0).address() as u64
 }
 
 /// Keeps a reference to the call's event if something is awaited, and otherwise none.
-fn follow(writer: &mut Writer, outcome: &Outcome, awaited: Option<Awaited>) {
+fn follow(writer: &mut Writer, outcome: Outcome, awaited: Option<Awaited>) {
     let (call, own) = (outcome.call, outcome.call.route.direct());
     let Some(position) = call.function.position_of(Role::OutHandle(Kind::Event)) else {
         return;
@@ -318,7 +318,7 @@ pub fn to_be_freed(recorder: &Recorder, call: RawCall) -> Option<Vec<(usize, Han
 
 /// Forgets the memory that a call has given back.
 #[inline(always)]
-pub fn forget(recorder: &Recorder, outcome: &Outcome, freed: Option<Vec<(usize, Handle)>>) {
+pub fn forget(recorder: &Recorder, outcome: Outcome, freed: Option<Vec<(usize, Handle)>>) {
     let (regions, call) = (&recorder.data.regions, outcome.call);
     if outcome.status == 0 {
         freed

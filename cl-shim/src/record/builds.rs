@@ -142,7 +142,7 @@ fn stored_scan(recorder: &Recorder, includes: Includes, options: &[u8], folder: 
 }
 
 #[inline(always)]
-pub fn after(writer: &mut Writer, outcome: &Outcome, callback: Option<&BuildCallback>) {
+pub fn after(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCallback>) {
     let programs = &writer.recorder.programs;
     match outcome.call.function {
         function if function.class() == Class::Build => after_build(writer, outcome, callback),
@@ -183,7 +183,7 @@ pub fn count_reference(recorder: &Recorder, call: RawCall) {
     }
 }
 
-fn after_build(writer: &mut Writer, outcome: &Outcome, callback: Option<&BuildCallback>) {
+fn after_build(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCallback>) {
     let call = outcome.call;
     let program = if call.function == Function::clLinkProgram {
         outcome.result

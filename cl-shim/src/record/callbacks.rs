@@ -9,7 +9,7 @@ use clrr_format::api::{CallbackKind, Function, Kind};
 use clrr_format::{Handle, Note};
 
 use super::{Recorder, Thread, builds};
-use crate::raw::{Pointer, RawCall, Words};
+use crate::raw::{Pointer, RawCall};
 use crate::route::{self, Route};
 
 /// The application's function and the data that it wants back.
@@ -49,7 +49,7 @@ pub fn substitute(
     call: RawCall,
     kind: CallbackKind,
     position: usize,
-    words: &mut Words,
+    words: &mut [u64],
 ) -> Option<&'static BuildCallback> {
     let application = Callback {
         function: call.size(position),

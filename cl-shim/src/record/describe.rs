@@ -35,14 +35,14 @@ pub fn later(recorder: &Recorder, object: u64) {
 }
 
 #[inline(always)]
-pub fn after(writer: &mut Writer, outcome: &Outcome) {
+pub fn after(writer: &mut Writer, outcome: Outcome) {
     let function = outcome.call.function;
     if function.keep() != Keep::Newest && matches!(function.class(), Class::Query | Class::Create) {
         after_set_up(writer, outcome);
     }
 }
 
-fn after_set_up(writer: &mut Writer, outcome: &Outcome) {
+fn after_set_up(writer: &mut Writer, outcome: Outcome) {
     let (recorder, call) = (writer.recorder, outcome.call);
     let own = call.route.own();
     if call.function == Function::clCreateKernelsInProgram {

@@ -15,14 +15,14 @@ mod writer;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clrr_format::api::{Class, Function, Kind, Returns, Role};
-use clrr_format::{Handle, Note, Value};
+use clrr_format::{Note, Value};
 
 pub use self::arguments::{parts, structure};
 pub use self::outputs::{Outcome, fetched_binaries};
 pub use self::recorder::Recorder;
 pub use self::thread::Thread;
 pub use self::writer::Writer;
-use crate::raw::{RawCall, Words, out};
+use crate::raw::{RawCall, out};
 use crate::settings::SETTINGS;
 use crate::ways::extensions;
 
@@ -54,41 +54,30 @@ struct OwnOutputs {
     event: usize,
 }
 
-/// What the end of a call needs from its start.
-struct Prepared {
-    callback: Option<&'static callbacks::BuildCallback>,
-    freed: Option<Vec<(usize, Handle)>>,
-}
-
-/// Records `call` around `forward`, and returns what the application is to get.
+/// Records `call`, which has at most `COUNT` arguments, around `send`. Returns what the application is to get.
 #[inline(always)]
-pub fn call(writer: &mut Writer, call: RawCall, forward: impl Fn(RawCall) -> u64) -> u64 {
+pub fn call<const COUNT: usize>(
+    writer: &mut Writer,
+    call: RawCall,
+    send: impl Fn(RawCall) -> u64,
+) -> u64 {
     let recorder = writer.recorder;
     let mut own = OwnOutputs::default();
-    let mut words = call.copy_words();
-    let prepared = recorder.shielded(
-        #[inline(always)]
-        || {
-            enter(writer, call);
-            Prepared {
-                callback: substitute(call, &mut words, &mut own),
-                freed: crate::data::to_be_freed(recorder, call),
-            }
-        },
-    );
-    let Some(prepared) = prepared else {
-        return crate::alter::forward(call);
-    };
+    let mut words = call.copy_words::<COUNT>();
+    let freed = crate::data::to_be_freed(recorder, call);
+    enter(writer, call);
+    let callback = substitute(call, &mut words, &mut own);
 
     let sent = call.with(&words);
-    let result = forward(sent);
-    let time = recorder.clock.ticks();
-    recorder
-        .shielded(
-            #[inline(always)]
-            || leave(writer, Outcome::new(call, sent, result), time, prepared),
-        )
-        .unwrap_or(result)
+    let mut outcome = Outcome::new(call, sent, send(sent));
+    leave(writer, &mut outcome, callback);
+
+    // Only now, so that a driver which crashes on the shim's own queries loses none of the call.
+    describe::after(writer, outcome);
+    builds::after(writer, outcome, callback);
+    crate::data::forget(recorder, outcome, freed);
+    writer.write_notes();
+    outcome.result
 }
 
 #[inline(always)]
@@ -120,7 +109,7 @@ fn enter(writer: &mut Writer, call: RawCall) {
 #[inline(always)]
 fn substitute(
     call: RawCall,
-    words: &mut Words,
+    words: &mut [u64],
     own: &mut OwnOutputs,
 ) -> Option<&'static callbacks::BuildCallback> {
     let mut build_callback = None;
@@ -156,15 +145,16 @@ fn substitute(
 }
 
 #[inline(always)]
-fn leave(writer: &mut Writer, mut outcome: Outcome, time: u64, prepared: Prepared) -> u64 {
-    let (recorder, call, callback) = (writer.recorder, outcome.call, prepared.callback);
+fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks::BuildCallback>) {
+    let (recorder, call) = (writer.recorder, outcome.call);
+    let time = recorder.clock.ticks();
     let function = call.function;
-    let object = outputs::register(writer, &outcome, callback);
+    let object = outputs::register(writer, *outcome, callback);
     if function.returns() == Returns::Address && outcome.result != 0 {
-        outcome.result = wrap_address(writer, &outcome);
+        outcome.result = wrap_address(writer, *outcome);
     }
     let data = (SETTINGS.data || function.class() == Class::Map)
-        .then(|| crate::data::after(writer, &outcome, object))
+        .then(|| crate::data::after(writer, *outcome, object))
         .flatten();
     let data = data.as_ref();
     writer.leave(
@@ -177,7 +167,7 @@ fn leave(writer: &mut Writer, mut outcome: Outcome, time: u64, prepared: Prepare
                 #[inline(always)]
                 |position, role| {
                     if role.has_output() {
-                        outputs::encode(recorder, &outcome, position, role, data, encoder);
+                        outputs::encode(recorder, *outcome, position, role, data, encoder);
                     }
                 },
             );
@@ -195,15 +185,9 @@ fn leave(writer: &mut Writer, mut outcome: Outcome, time: u64, prepared: Prepare
             }
         },
     );
-    // Only now, so that a driver which crashes on the shim's own queries loses none of the call.
-    describe::after(writer, &outcome);
-    builds::after(writer, &outcome, callback);
-    crate::data::forget(recorder, &outcome, prepared.freed);
-    writer.write_notes();
-    outcome.result
 }
 
-fn wrap_address(writer: &mut Writer, outcome: &Outcome) -> u64 {
+fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
     let name = outcome
         .call
         .named_pointer("func_name")

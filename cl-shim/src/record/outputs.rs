@@ -77,11 +77,7 @@ impl<'a> Outcome<'a> {
 
 /// Gives each new object a handle, and returns that of the call's result.
 #[inline(always)]
-pub fn register(
-    writer: &mut Writer,
-    outcome: &Outcome,
-    callback: Option<&BuildCallback>,
-) -> Handle {
+pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCallback>) -> Handle {
     let (recorder, call) = (writer.recorder, outcome.call);
     if outcome.status == 0 {
         each_role(
@@ -116,7 +112,7 @@ pub fn register(
     }
 }
 
-fn register_list(writer: &mut Writer, outcome: &Outcome, kind: Kind, position: usize) {
+fn register_list(writer: &mut Writer, outcome: Outcome, kind: Kind, position: usize) {
     let (recorder, is_new) = (
         writer.recorder,
         outcome.call.function.class() == Class::Create,
@@ -136,7 +132,7 @@ fn register_list(writer: &mut Writer, outcome: &Outcome, kind: Kind, position: u
 #[inline(always)]
 pub fn encode(
     recorder: &Recorder,
-    outcome: &Outcome,
+    outcome: Outcome,
     position: usize,
     role: Role,
     data: Option<&Value>,
@@ -227,7 +223,7 @@ pub fn fetched_binaries(call: RawCall, position: usize) -> Vec<u64> {
 }
 
 #[inline(never)]
-fn list(recorder: &Recorder, outcome: &Outcome, position: usize, role: Role) -> Value {
+fn list(recorder: &Recorder, outcome: Outcome, position: usize, role: Role) -> Value {
     let (call, pointer) = (outcome.call, outcome.call.pointer(position));
     let uints = |count| pointer.elements::<u32>(count).map(u64::from).collect();
     Value::List(match role {

@@ -119,13 +119,13 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub fn is_stopped(&self) -> bool {
+    fn is_stopped(&self) -> bool {
         self.stopped.load(Relaxed)
     }
 
     /// Ends the recording for good. The application goes on.
     #[cold]
-    pub fn stop(&self, why: Stop) {
+    fn stop(&self, why: Stop) {
         if !self.stopped.swap(true, Relaxed) {
             mark(self.output.file(), why);
         }
@@ -153,12 +153,10 @@ impl Recorder {
         self.stored(|output| output.store(bytes))
     }
 
-    /// Runs the shim's own code, so that a fault in it ends the recording and nothing more.
-    #[inline(always)]
-    pub fn shielded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
-            .map_err(|_| self.stop(Stop::Fault))
-            .ok()
+    /// A panic in the shim ends the recording, and nothing more.
+    pub fn stop_after_fault() {
+        let _ =
+            std::panic::catch_unwind(|| Recorder::get().map(|recorder| recorder.stop(Stop::Fault)));
     }
 }
 

@@ -1,6 +1,7 @@
 //! What each thread has to itself.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Recorder, Writer, lock};
@@ -50,19 +51,17 @@ impl Thread {
 
     #[cold]
     fn find_writer(&self) -> Option<&'static mut Writer> {
-        let recorder = std::panic::catch_unwind(Recorder::get).ok()??;
-        recorder.shielded(|| {
-            if !self.in_callback.get() && recorder.described.is_called_by_a_driver() {
-                return None;
-            }
-            if self.number.get() == 0 {
-                self.number.set(recorder.threads.fetch_add(1, Relaxed) + 1);
-                let _ = AT_THREAD_EXIT.try_with(|_| {});
-            }
-            let writer = recorder.idle_writer();
-            writer.set_thread(self.number.get());
-            Some(writer)
-        })?
+        let recorder = Recorder::get()?;
+        if !self.in_callback.get() && recorder.described.is_called_by_a_driver() {
+            return None;
+        }
+        if self.number.get() == 0 {
+            self.number.set(recorder.threads.fetch_add(1, Relaxed) + 1);
+            let _ = AT_THREAD_EXIT.try_with(|_| {});
+        }
+        let writer = recorder.idle_writer();
+        writer.set_thread(self.number.get());
+        Some(writer)
     }
 
     #[inline(always)]
@@ -75,13 +74,14 @@ impl Thread {
         let (was_inside, was_in_callback) =
             (self.inside.replace(true), self.in_callback.replace(true));
         let own_writer = self.writer.take();
-        if let Some(writer) = self.take_writer() {
-            writer.recorder.shielded(|| {
+        let noted = catch_unwind(AssertUnwindSafe(|| {
+            if let Some(writer) = self.take_writer() {
                 shim(writer);
                 writer.write_notes();
-            });
-            self.return_writer(writer);
-        }
+                self.return_writer(writer);
+            }
+        }));
+        noted.unwrap_or_else(|_| Recorder::stop_after_fault());
         self.inside.set(false);
         application();
         // A driver's thread must not keep a writer, or its own calls would be recorded.

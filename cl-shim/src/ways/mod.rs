@@ -24,7 +24,7 @@ macro_rules! entry_points {
                 #[inline(never)]
                 pub unsafe extern "system" fn body($($param: abi::$role,)* route: usize) -> abi::$returns {
                     // SAFETY: these are the arguments that the caller passed.
-                    Word::from_word(unsafe { intercept::<{ Function::$name as usize }>(Route(route), &[$($param.into_word()),*]) })
+                    Word::from_word(unsafe { intercept::<{ Function::$name as usize }, _>(Route(route), &[$($param.into_word()),*]) })
                 }
 
                 pub unsafe extern "system" fn wrapper<const ROUTE: usize>($($param: abi::$role),*) -> abi::$returns {
