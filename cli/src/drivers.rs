@@ -20,6 +20,10 @@ pub struct DriverFlags {
     /// Use this driver in place of the installed ones: an .icd file or a library. Repeatable
     #[arg(long, value_name = "FILE")]
     pub icd: Vec<PathBuf>,
+    /// Use the machine that this command leads to, such as 'ssh gpu-box' or 'srun -p gpu', or
+    /// 'local' for this one. Repeatable
+    #[arg(long, value_name = "COMMAND", value_parser = Host::via)]
+    pub via: Vec<Host>,
 }
 
 #[derive(clap::Args, Clone)]
@@ -36,6 +40,9 @@ pub struct DeviceFlags {
     /// Take a call that runs this long as a hang
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: Duration,
+    /// Run the trace's code with all your rights. Without this, the driver is confined
+    #[arg(long)]
+    pub trust: bool,
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -45,16 +52,30 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl DriverFlags {
-    /// What each driver offers. One that was named and cannot be loaded is an error.
+    /// What each driver of each machine offers. One that was named and loads nowhere is an error.
     pub fn survey(&self) -> Result<Vec<Survey>> {
-        let host = Host::local();
-        if self.icd.is_empty() {
-            return Ok(host.survey(&host.installed_drivers()?)?);
-        }
         let named = |path: &PathBuf| Driver::File(Vec::from_path_lossy(path).into_owned().into());
-        let surveys = host.survey(&self.icd.iter().map(named).collect::<Vec<_>>())?;
-        if let Some(why) = surveys.iter().find_map(|it| it.targets.as_ref().err()) {
-            bail!("{why}");
+        let named: Vec<_> = self.icd.iter().map(named).collect();
+        let local = self.via.is_empty().then(Host::local);
+        let mut surveys = Vec::new();
+        for host in self.via.iter().chain(&local) {
+            surveys.extend(match named.is_empty() {
+                true => host.survey(&host.installed_drivers()?)?,
+                false => host.survey(&named)?,
+            });
+        }
+        for driver in &named {
+            let mut tries = surveys.iter().filter(|it| it.driver == *driver);
+            if tries.clone().all(|it| it.targets.is_err())
+                && let Some(why) = tries.find_map(Survey::complaint)
+            {
+                bail!("{why}");
+            }
+        }
+        for host in &self.via {
+            if !surveys.iter().any(|it| it.host == *host) {
+                note(format_args!("no OpenCL driver is installed on {host}"));
+            }
         }
         Ok(surveys)
     }
@@ -62,17 +83,20 @@ impl DriverFlags {
 
 impl DeviceFlags {
     /// The chosen devices, in the order given. With no flag, that is the one most like the
-    /// recorded device; with `--icd`, that one of each driver. Empty if there is no device.
+    /// recorded device on each machine; with `--icd`, that one of each driver. Empty if there is
+    /// no device.
     pub fn targets(&self, trace: &Trace) -> Result<Vec<Target>> {
         let mut by_driver = Vec::new();
-        for Survey { driver, targets } in self.drivers.survey()? {
-            match targets {
-                Ok(targets) if targets.is_empty() && !self.drivers.icd.is_empty() => {
-                    note(format_args!("{driver} has no device here"));
-                }
-                Ok(targets) => by_driver.push(targets),
-                Err(why) => note(why),
+        for survey in self.drivers.survey()? {
+            let is_worth_a_note = survey.targets.is_err() || !self.drivers.icd.is_empty();
+            if let Some(why) = survey.complaint().filter(|_| is_worth_a_note) {
+                note(why);
             }
+            let mut targets = survey.targets.unwrap_or_default();
+            for target in &mut targets {
+                target.host.is_trusting = self.trust;
+            }
+            by_driver.push(targets);
         }
         let all = by_driver.concat();
         if self.all_devices || all.is_empty() {
@@ -82,7 +106,10 @@ impl DeviceFlags {
             return self.device.iter().map(|text| pick(&all, text)).collect();
         }
         if self.drivers.icd.is_empty() {
-            by_driver = vec![all];
+            by_driver = all
+                .chunk_by(|a, b| a.host == b.host)
+                .map(Vec::from)
+                .collect();
         }
         let recorded = clrr_replay::RecordedDevice::of(trace)?;
         let most_alike = |targets: Vec<Target>| {

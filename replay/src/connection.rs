@@ -1,93 +1,53 @@
 //! The caller's end of a keeper.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice, ByteVec};
-use clrr_format::Description;
 
-use crate::protocol::{self, GREETING, GREETING_START, Reply, Request, Start, Work};
-use crate::{Driver, Error, Host, Result, Target};
+use crate::confine::{Rights, TRUST_HINT};
+use crate::host::Line;
+use crate::protocol::{self, Loaded, Reply, Request, Start, Work};
+use crate::{DeviceName, Driver, Error, Host, Result, Target};
 
 const TRACE_PIECE: u64 = 4 << 20;
-/// How much a launcher may print before the keeper's greeting, and how much of its errors is shown.
-const CHATTER: u64 = 64 << 10;
 
 pub struct Connection {
     host: Host,
-    keeper: Child,
-    input: Option<ChildStdin>,
-    output: Option<BufReader<ChildStdout>>,
-    errors: File,
+    line: Line,
     /// The path of the shared trace, if the keeper can open it.
     trace: Option<BString>,
 }
 
 impl Connection {
     pub fn open(host: &Host) -> Result<Connection> {
-        let start = || {
-            let errors = tempfile::tempfile()?;
-            let mut command = host.keeper_command()?;
-            let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
-            Ok((piped.stderr(errors.try_clone()?).spawn()?, errors))
-        };
-        let (mut keeper, errors) = start().map_err(|cause| Error::Start {
-            host: host.to_string(),
-            cause,
-        })?;
-        let mut connection = Connection {
+        Ok(Connection {
             host: host.clone(),
-            input: keeper.stdin.take(),
-            output: keeper.stdout.take().map(BufReader::new),
-            keeper,
-            errors,
+            line: host.line()?,
             trace: None,
-        };
-        connection.check_greeting()?;
-        Ok(connection)
+        })
     }
 
-    fn check_greeting(&mut self) -> Result<()> {
-        let greeting = self.output.as_mut().and_then(|output| {
-            let mut lines = output.take(CHATTER).split(b'\n').map_while(io::Result::ok);
-            lines.find(|line| line.starts_with_str(GREETING_START))
-        });
-        match greeting {
-            Some(line) if line == GREETING.as_bytes() => Ok(()),
-            Some(line) => Err(Error::Version {
-                host: self.host.to_string(),
-                theirs: line.to_str_lossy().into(),
-                ours: GREETING.into(),
-            }),
-            None => Err(self.lost()),
-        }
-    }
-
-    /// Closing its input makes the keeper stop its worker and remove its scratch folder.
-    fn close(&mut self) {
-        (self.input, self.output) = (None, None);
-        let _ = self.keeper.wait();
+    /// Leaves the keeper, which must be idle and hold no trace, for the next connection.
+    pub fn put_by(self) {
+        self.host.put_by(self.line);
     }
 
     pub fn lost(&mut self) -> Error {
-        self.close();
-        let mut said = Vec::new();
-        let _ = self.errors.rewind();
-        let _ = (&self.errors).take(CHATTER).read_to_end(&mut said);
         Error::Lost {
             host: self.host.to_string(),
-            said: match said.trim_ascii() {
-                [] => String::new(),
-                said => format!(": {}", said.as_bstr()),
-            },
+            said: self.line.last_words(),
         }
     }
 
     fn send(&mut self, request: &Request) -> Result<()> {
-        let sent = self.input.as_mut().map(|to| protocol::send(to, request));
+        let sent = self
+            .line
+            .input
+            .as_mut()
+            .map(|to| protocol::send(to, request));
         match sent {
             Some(Ok(())) => Ok(()),
             Some(Err(error)) if error.kind() == io::ErrorKind::InvalidInput => Err(error.into()),
@@ -96,7 +56,7 @@ impl Connection {
     }
 
     pub fn receive(&mut self) -> Result<Reply> {
-        match self.output.as_mut().map(protocol::receive) {
+        match self.line.output.as_mut().map(protocol::receive) {
             Some(Ok(Reply::Refused(why))) => Err(Error::Refused(why)),
             Some(Ok(reply)) => Ok(reply),
             _ => Err(self.lost()),
@@ -123,7 +83,7 @@ impl Connection {
 
     /// Gives the trace to each worker that is started from now on.
     pub fn share_trace(&mut self, path: &Path) -> Result<()> {
-        if self.host.shares_files() {
+        if self.host.is_local() {
             let path = std::path::absolute(path)?;
             self.trace = Some(Vec::from_path_lossy(&path).into_owned().into());
             return Ok(());
@@ -138,21 +98,23 @@ impl Connection {
         }
     }
 
-    /// Starts a fresh worker, and returns its driver's devices, each after its platform.
+    /// Starts a fresh worker.
     pub fn load(
         &mut self,
         driver: &Driver,
         device: usize,
         environment: &[(BString, BString)],
-    ) -> Result<Vec<(Description, Description)>> {
+        rights: Rights,
+    ) -> Result<Loaded> {
         self.send(&Request::Start(Start {
             driver: driver.clone(),
             device,
             environment: environment.into(),
             trace: self.trace.clone(),
+            rights,
         }))?;
         match self.last_reply()? {
-            Reply::Devices(devices) => Ok(devices),
+            Reply::Devices(loaded) => Ok(loaded),
             Reply::Died(death) => Err(Error::Refused(format!(
                 "{driver} did not start: {}\n{}",
                 death.ending,
@@ -163,23 +125,32 @@ impl Connection {
     }
 
     pub fn start(&mut self, target: &Target, environment: &[(BString, BString)]) -> Result<()> {
-        match self
-            .load(&target.driver, target.position, environment)?
-            .len()
-            > target.position
-        {
-            true => Ok(()),
-            false => Err(Error::Refused(format!("{target} is no longer there"))),
-        }
+        let is_trusted = target.host.is_trusting;
+        let rights = match is_trusted {
+            true => Rights::Full,
+            false => Rights::Confined(target.libraries.clone()),
+        };
+        let is_there = |loaded: &Loaded| {
+            let found = loaded.devices.get(target.position);
+            found
+                .is_some_and(|(platform, device)| DeviceName::of(platform, device) == target.name())
+        };
+        let why = match self.load(&target.driver, target.position, environment, rights) {
+            Ok(loaded) if is_there(&loaded) => return Ok(()),
+            Ok(_) => "the device is no longer there".into(),
+            Err(Error::Refused(why)) => why,
+            Err(error) => return Err(error),
+        };
+        Err(Error::Refused(match is_trusted {
+            true => format!("{target}: {why}"),
+            false => format!(
+                "{target} starts, but not when it is confined: {}\n{TRUST_HINT}",
+                why.trim_end()
+            ),
+        }))
     }
 
     pub fn ask(&mut self, work: Work, timeout: Duration) -> Result<()> {
         self.send(&Request::Work { work, timeout })
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.close();
     }
 }

@@ -8,6 +8,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("cannot start a worker on {host}: {cause}")]
     Start { host: String, cause: io::Error },
+    #[error("{host} did not start clrr{why}")]
+    Unreachable { host: String, why: String },
     #[error("the connection to {host} was lost, which says nothing about the driver{said}")]
     Lost { host: String, said: String },
     #[error("{host} has {theirs}, and this is {ours}; install the same version on both")]

@@ -23,6 +23,8 @@ const TICK: Duration = Duration::from_millis(50);
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a worker that has stopped talking may take to end.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+/// SIGHUP, SIGINT and SIGTERM come from a person or a batch system, and not from a driver.
+const ASKED_TO_END: [i32; 3] = [1, 2, 15];
 const TRACE_COPY: &str = "trace";
 
 /// `None` is the end of a stream.
@@ -39,8 +41,7 @@ struct Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        launch::stop(&mut self.child);
     }
 }
 
@@ -119,7 +120,7 @@ impl Keeper<'_> {
     fn start(&mut self, mut start: Start) -> io::Result<()> {
         self.worker = None;
         Position::reset(self.scratch)?;
-        let mut child = launch::worker_command(self.scratch, &start.environment)?
+        let mut child = launch::worker_command(self.scratch, &start)?
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(DriverOutput::of(self.scratch).open_for_worker()?)
@@ -197,6 +198,9 @@ impl Keeper<'_> {
 
     fn report(&mut self, ending: Ending) -> io::Result<()> {
         (self.worker, self.watch) = (None, None);
+        if matches!(ending, Ending::Signal(signal) if ASKED_TO_END.contains(&signal)) {
+            return Err(io::Error::other("the worker was stopped from outside"));
+        }
         tell_caller(&Reply::Died(Death {
             ending,
             call: Position::read(self.scratch)?.call,

@@ -1,11 +1,26 @@
-//! How a keeper and a worker are started: their commands, environment and scratch folder.
+//! How a keeper starts and stops a worker: its command, environment and scratch folder.
 
+use std::ffi::OsStr;
 use std::path::Path;
-use std::process::Command;
-use std::{env, fmt, io};
+use std::process::{Child, Command};
+use std::{env, io};
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use tempfile::TempDir;
+
+use crate::confine::Rights;
+use crate::protocol::Start;
+
+/// The starts of the names of the user's own variables that a confined worker inherits.
+const INHERITED: &str = "LANG LC_ LD_ DYLD_ CLRR_ RUST_BACKTRACE ASAN_ UBSAN_ TSAN_ LSAN_ MALLOC_ \
+    GLIBC_ OCL OPENCL_ CL_ POCL_ HWLOC_ RUSTICL_ CLC_ MESA_ GALLIUM_ LP_ NIR_ DRI_ LIBGL_ LLVM_ CLVK_ \
+    VK_ CUDA_ NVIDIA_ __NV __GL AMD_ GPU_ HSA_ HIP_ ROC NEO IGC_ INTEL ZE_ TBB_ OMP_ KMP_ \
+    SYSTEMROOT SYSTEMDRIVE WINDIR WINE PROGRAMFILES PROGRAMDATA";
+/// A name with one of these in it is never inherited.
+const SECRET_WORDS: [&str; 7] = ["KEY", "TOKEN", "SECRET", "PASSW", "CRED", "AUTH", "LICENSE"];
+
+/// Tells a confined worker the user's home and temporary folders, which it must keep closed.
+pub const USER_FOLDERS: &str = "CLRR_USER_FOLDERS";
 
 /// Recorded variables that choose among a driver's devices or modes. None loads code or is a path.
 const SAFE_VARIABLES: [&str; 7] = [
@@ -32,59 +47,26 @@ const PRIVATE_FOLDERS: [&str; 5] = ["TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "
 /// rusticl shows no device until it is told to.
 const RUSTICL_DEVICES: &str = "llvmpipe,iris,radeonsi,nouveau,panfrost,asahi,freedreno";
 
-/// A machine that workers run on.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Host {}
-
-impl Host {
-    pub fn local() -> Host {
-        Host {}
-    }
-
-    /// Whether a path here names the same file there.
-    pub(crate) fn shares_files(&self) -> bool {
-        true
-    }
-
-    pub(crate) fn keeper_command(&self) -> io::Result<Command> {
-        let mut command = Command::new(env::current_exe()?);
-        command.arg("worker");
-        outlive_interrupts(&mut command);
-        Ok(command)
-    }
-}
-
-impl fmt::Display for Host {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("this machine")
-    }
-}
-
-/// Ctrl-C then reaches the caller alone. The keeper sees its input end, and clears up.
-fn outlive_interrupts(command: &mut Command) {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    #[cfg(windows)]
-    {
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
-    }
-}
-
 pub(crate) fn new_scratch() -> io::Result<TempDir> {
     TempDir::with_prefix_in("clrr-", std::path::absolute(env::temp_dir())?)
 }
 
 /// Runs on the keeper's machine.
-pub(crate) fn worker_command(
-    scratch: &Path,
-    recorded: &[(BString, BString)],
-) -> io::Result<Command> {
+pub(crate) fn worker_command(scratch: &Path, start: &Start) -> io::Result<Command> {
     let private = scratch.join("tmp");
     std::fs::create_dir_all(&private)?;
     let mut command = Command::new(env::current_exe()?);
     command.args(["worker", "--in-driver"]);
-    let safe = recorded.iter().filter_map(|(name, value)| {
+    separate(&mut command);
+    if let Rights::Confined(_) = start.rights {
+        let own = env::home_dir().into_iter().chain([env::temp_dir()]);
+        command
+            .env_clear()
+            .envs(env::vars_os().filter(|(name, _)| is_inherited(name)))
+            .env(USER_FOLDERS, env::join_paths(own).unwrap_or_default())
+            .env("HOME", &private);
+    }
+    let safe = start.environment.iter().filter_map(|(name, value)| {
         let name = SAFE_VARIABLES.into_iter().find(|safe| name == safe)?;
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b",_-".contains(byte);
         Some((
@@ -98,4 +80,40 @@ pub(crate) fn worker_command(
         .envs(CACHES_OFF)
         .envs(PRIVATE_FOLDERS.map(|name| (name, &private)));
     Ok(command)
+}
+
+fn is_inherited(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_ascii_uppercase();
+    let is_wanted = name == "PATH" || INHERITED.split(' ').any(|start| name.starts_with(start));
+    is_wanted && !SECRET_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// Gives the process a group of its own, out of Ctrl-C's reach, and none of the shell's open files.
+pub(crate) fn separate(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, which takes no pointer.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::syscall(libc::SYS_close_range, 3, !0u32, libc::CLOSE_RANGE_CLOEXEC);
+            Ok(())
+        });
+    }
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    }
+}
+
+/// Ends a worker, and whatever it started. A confined process cannot leave its group.
+pub(crate) fn stop(worker: &mut Child) {
+    #[cfg(unix)]
+    // SAFETY: it takes no pointer.
+    unsafe {
+        libc::killpg(worker.id() as i32, libc::SIGKILL);
+    }
+    let _ = worker.kill();
+    let _ = worker.wait();
 }

@@ -6,8 +6,10 @@
 //! a connection that ends is never mistaken for one.
 
 mod builder;
+mod confine;
 mod connection;
 mod error;
+mod host;
 mod keeper;
 mod launch;
 mod progress;
@@ -18,9 +20,10 @@ mod worker;
 
 pub use builder::Builder;
 pub use clrr_source::{Built, Job, Steps};
+pub use confine::{TRUST_HINT, tells_of_denial};
 pub use error::{Error, Result};
+pub use host::Host;
 pub use keeper::keep;
-pub use launch::Host;
 pub use recorded::{DeviceName, RecordedDevice};
 pub use target::{Driver, Survey, Target};
 pub use worker::work;

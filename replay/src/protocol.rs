@@ -9,6 +9,7 @@ use clrr_source::Ending;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::confine::Rights;
 use crate::{Built, Driver, Job};
 
 /// The keeper's first line. The number after the version counts changes to these messages.
@@ -39,6 +40,7 @@ pub struct Start {
     pub environment: Vec<(BString, BString)>,
     /// The trace's path on the keeper's machine, if it is not sent in pieces.
     pub trace: Option<BString>,
+    pub rights: Rights,
 }
 
 /// The keeper's first message to a worker. Each later one is a [`Work`].
@@ -57,8 +59,7 @@ pub enum Work {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Drivers(Vec<Driver>),
-    /// The platform and the device, for each device of the driver.
-    Devices(Vec<(Description, Description)>),
+    Devices(Loaded),
     Built(Built),
     /// The number of the call in flight. More follows.
     Progress(u64),
@@ -71,6 +72,13 @@ impl Reply {
     pub fn is_last(&self) -> bool {
         !matches!(self, Reply::Progress(_))
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Loaded {
+    /// The platform and the device, for each device of the driver.
+    pub devices: Vec<(Description, Description)>,
+    pub libraries: Vec<BString>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

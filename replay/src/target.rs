@@ -6,7 +6,9 @@ use bstr::BString;
 use clrr_format::Description;
 use serde::{Deserialize, Serialize};
 
+use crate::confine::Rights;
 use crate::connection::Connection;
+use crate::protocol::Loaded;
 use crate::{Error, Host, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,30 +37,55 @@ pub struct Target {
     pub position: usize,
     pub platform: Description,
     pub device: Description,
+    /// What the driver loads, which tells where it is installed.
+    pub(crate) libraries: Vec<BString>,
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.name().fmt(out)
+        match self.host.is_local() {
+            true => self.name().fmt(out),
+            false => write!(out, "{} via {}", self.name(), self.host),
+        }
     }
 }
 
 /// What one driver offers.
 #[derive(Debug)]
 pub struct Survey {
+    pub host: Host,
     pub driver: Driver,
     /// Its devices, or why it could not be loaded.
     pub targets: std::result::Result<Vec<Target>, String>,
 }
 
+impl Survey {
+    /// Why it offers no device.
+    pub fn complaint(&self) -> Option<String> {
+        let Survey { host, driver, .. } = self;
+        match &self.targets {
+            Ok(targets) if targets.is_empty() => Some(format!("{driver} has no device on {host}")),
+            Ok(_) => None,
+            Err(why) if host.is_local() => Some(why.clone()),
+            Err(why) => Some(format!("on {host}: {why}")),
+        }
+    }
+}
+
 impl Host {
     /// The drivers that an application there would get.
     pub fn installed_drivers(&self) -> Result<Vec<Driver>> {
-        Connection::open(self)?.installed()
+        let mut connection = Connection::open(self)?;
+        let drivers = connection.installed()?;
+        connection.put_by();
+        Ok(drivers)
     }
 
-    /// Loads each driver in a process of its own, all at once.
+    /// Loads each driver in a process of its own: here all at once, and elsewhere over one line.
     pub fn survey(&self, drivers: &[Driver]) -> Result<Vec<Survey>> {
+        if !self.is_local() {
+            return drivers.iter().map(|it| self.survey_one(it)).collect();
+        }
         thread::scope(|scope| {
             let start = |driver| scope.spawn(move || self.survey_one(driver));
             let running: Vec<_> = drivers.iter().map(start).collect();
@@ -70,19 +97,26 @@ impl Host {
     }
 
     fn survey_one(&self, driver: &Driver) -> Result<Survey> {
-        let target = |(position, (platform, device))| Target {
-            host: self.clone(),
-            driver: driver.clone(),
-            position,
-            platform,
-            device,
-        };
-        let targets = match Connection::open(self)?.load(driver, 0, &[]) {
-            Ok(devices) => Ok(devices.into_iter().enumerate().map(target).collect()),
+        let mut connection = Connection::open(self)?;
+        // No trace is in sight yet, so there is nothing to confine.
+        let targets = match connection.load(driver, 0, &[], Rights::Full) {
+            Ok(Loaded { devices, libraries }) => {
+                let target = |(position, (platform, device))| Target {
+                    host: self.clone(),
+                    driver: driver.clone(),
+                    position,
+                    platform,
+                    device,
+                    libraries: libraries.clone(),
+                };
+                Ok(devices.into_iter().enumerate().map(target).collect())
+            }
             Err(Error::Refused(why)) => Err(why),
             Err(error) => return Err(error),
         };
+        connection.put_by();
         Ok(Survey {
+            host: self.clone(),
             driver: driver.clone(),
             targets,
         })

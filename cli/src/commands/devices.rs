@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clrr_replay::{DeviceName, Survey};
+use clrr_replay::DeviceName;
 use serde::Serialize;
 
 use crate::drivers::{DriverFlags, WHAT_TO_INSTALL};
@@ -24,21 +24,22 @@ struct Listed {
     #[serde(flatten)]
     device: DeviceName,
     icd: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    via: Option<String>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut devices = Vec::new();
-    for Survey { driver, targets } in arguments.drivers.survey()? {
-        match &targets {
-            Ok(targets) if targets.is_empty() => note(format_args!("{driver} has no device here")),
-            Ok(_) => {}
-            Err(why) => note(why),
+    for survey in arguments.drivers.survey()? {
+        if let Some(why) = survey.complaint() {
+            note(why);
         }
-        for target in targets.unwrap_or_default() {
+        for target in survey.targets.unwrap_or_default() {
             devices.push(Listed {
                 index: devices.len(),
                 device: DeviceName::of(&target.platform, &target.device),
-                icd: driver.to_string(),
+                icd: target.driver.to_string(),
+                via: target.host.launcher(),
             });
         }
     }
@@ -50,7 +51,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         writeln!(out, "{}", serde_json::to_string_pretty(&devices)?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    for Listed { index, device, icd } in devices {
+    for Listed {
+        index,
+        device,
+        icd,
+        via,
+    } in devices
+    {
         let DeviceName {
             name,
             kind,
@@ -58,8 +65,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             driver_version,
             version,
         } = device;
+        let via = via.map(|via| format!(" via '{via}'")).unwrap_or_default();
         let text = format!(
-            "--device {index}  {name}\n    {kind}, {version}\n    {platform} {driver_version}, from {icd}"
+            "--device {index}  {name}{via}\n    {kind}, {version}\n    {platform} {driver_version}, from {icd}"
         );
         writeln!(out, "{}", Printable(text.as_bytes()))?;
     }

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use crate::Result;
+use crate::confine::Guard;
 use crate::protocol::{self, Reply, Setup, Work};
 
 pub struct Channel {
@@ -14,9 +15,10 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn open() -> Result<(Channel, Setup)> {
+    pub fn open() -> Result<(Channel, Setup, Guard)> {
         let output = take_standard_output()?;
         let setup = protocol::receive(&mut io::stdin())?;
+        let guard = Guard::raise(&setup)?;
         let (sender, inbox) = mpsc::channel();
         thread::spawn(move || {
             while let Ok(work) = protocol::receive(&mut io::stdin()) {
@@ -25,7 +27,7 @@ impl Channel {
             // SAFETY: always allowed. The keeper is gone, and a driver's exit handlers may hang.
             unsafe { libc::_exit(0) }
         });
-        Ok((Channel { inbox, output }, setup))
+        Ok((Channel { inbox, output }, setup, guard))
     }
 
     pub fn receive(&self) -> Work {

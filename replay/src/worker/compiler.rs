@@ -29,6 +29,7 @@ pub struct Programs<'a> {
 impl Worker {
     /// Puts the build's headers on disk, and moves to its working directory.
     pub(super) fn lay_out(&self, build: &Build) -> Result<LaidOut> {
+        self.guard.permit_build(build)?;
         let laid_out = build.lay_out(&self.scratch)?;
         std::env::set_current_dir(&laid_out.working_directory)?;
         Ok(laid_out)
@@ -102,6 +103,7 @@ impl<'a> Compiler<'a> {
             }
         }
         if let Steps::Link(options) = &job.steps {
+            self.worker.guard.permit_options(options)?;
             programs.program = programs.link(context, &mut units, options);
         }
         Ok(programs)

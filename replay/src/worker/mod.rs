@@ -13,13 +13,15 @@ pub use driver::installed_drivers;
 use self::channel::Channel;
 use self::compiler::Compiler;
 use self::driver::Device;
+use crate::confine::{self, Guard};
 use crate::progress::Beacon;
-use crate::protocol::{Reply, Setup, Work};
+use crate::protocol::{Loaded, Reply, Setup, Work};
 use crate::{Error, Result};
 
 /// What all of a worker's parts share.
 struct Worker {
     channel: Channel,
+    guard: Guard,
     beacon: Beacon,
     scratch: PathBuf,
     device: Device,
@@ -27,13 +29,15 @@ struct Worker {
 
 /// Serves the keeper on standard input and output. This is `clrr worker --in-driver`.
 pub fn work() -> Result<()> {
-    let (channel, setup) = Channel::open()?;
+    let (channel, setup, guard) = Channel::open()?;
     let devices = match driver::load(&setup.start.driver) {
         Ok(devices) => devices,
         Err(why) => return channel.send(&Reply::Refused(why)),
     };
-    let described = devices.iter().map(Device::describe).collect();
-    channel.send(&Reply::Devices(described))?;
+    channel.send(&Reply::Devices(Loaded {
+        devices: devices.iter().map(Device::describe).collect(),
+        libraries: confine::loaded_libraries(),
+    }))?;
     let Setup { start, scratch } = setup;
     let scratch = scratch.to_path_lossy().into_owned();
     let device = devices.into_iter().nth(start.device);
@@ -43,6 +47,7 @@ pub fn work() -> Result<()> {
     };
     let worker = Worker {
         channel,
+        guard,
         beacon: Beacon::open(&scratch)?,
         scratch,
         device,
