@@ -134,7 +134,10 @@ pub(crate) fn search(
         match attempt(oracle, tiers, &seen, clues.limit)? {
             Attempt::Fixed(fix) => return Ok(Some(fix.after(&so_far))),
             Attempt::Advanced(fix, next) => (so_far, outcome) = (fix.after(&so_far), next),
-            Attempt::Stuck => break,
+            Attempt::Stuck => {
+                let builds = |job: &Job| Ok(oracle.ask_all(&[job], clues.limit)?[0].is_success());
+                return Ok(options::joint_removal(&case, builds)?.map(|fix| fix.after(&so_far)));
+            }
         }
     }
     Ok(None)

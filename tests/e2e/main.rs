@@ -1,6 +1,8 @@
 //! End-to-end tests on real drivers and applications, which `scripts/setup` installs.
 #![cfg(target_os = "linux")]
 
+mod bisect;
+mod bisect_cases;
 mod support;
 
 mod lab;

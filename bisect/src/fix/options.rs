@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use bstr::{BString, ByteSlice};
 use clrr_source::lex::{self, Kind};
 use clrr_source::options::{Item, Options};
-use clrr_source::{Build, Ending};
+use clrr_source::{Build, Ending, Job};
 
 use super::{Case, Fix, Remedy, remedy};
+use crate::ddmin;
 
 const OTHER_CODE: &str = "a macro's value changes, so other code may be compiled";
 const OTHER_ROUNDING: &str = "floating-point results may differ";
@@ -23,15 +24,17 @@ struct Slot<'a> {
     options: Options,
 }
 
-fn each_slot(case: &Case, rule: impl Fn(&Slot) -> Vec<Fix>) -> Vec<Fix> {
-    let slot = |index| Slot {
+fn slots<'a>(case: &'a Case) -> impl Iterator<Item = Slot<'a>> {
+    let slot = move |index| Slot {
         case,
         index,
         options: case.program.options(index),
     };
-    let mut fixes: Vec<Fix> = (0..case.program.option_strings().len())
-        .flat_map(|index| rule(&slot(index)))
-        .collect();
+    (0..case.program.option_strings().len()).map(slot)
+}
+
+fn each_slot(case: &Case, rule: impl Fn(&Slot) -> Vec<Fix>) -> Vec<Fix> {
+    let mut fixes: Vec<Fix> = slots(case).flat_map(|slot| rule(&slot)).collect();
     fixes.retain(|fix| fix.program != *case.program);
     fixes
 }
@@ -125,8 +128,7 @@ pub(super) fn last_resorts(case: &Case) -> Vec<Fix> {
                 slot.with_value(index, b"1"),
             ]);
         }
-        let switches: Vec<usize> = slot.suspects().collect();
-        fixes.extend(slot.either_of(&switches));
+
         if slot.unit().is_some() {
             if case.signature.error.contains("ambiguous") || case.signature.error.contains("double")
             {
@@ -142,6 +144,34 @@ pub(super) fn last_resorts(case: &Case) -> Vec<Fix> {
         }
         fixes
     })
+}
+
+/// For options that each cause the failure alone: removes all flags, or all switches too, and then
+/// puts back as many as still let `builds` hold.
+pub(super) fn joint_removal<E>(
+    case: &Case,
+    mut builds: impl FnMut(&Job) -> Result<bool, E>,
+) -> Result<Option<Fix>, E> {
+    let is_flag = |item: &Item| item.flag_and_argument().is_none();
+    let is_switch =
+        |item: &Item| is_flag(item) || item.define().is_some_and(|define| define.value.is_none());
+    for slot in slots(case) {
+        for is_removable in [&is_flag as &dyn Fn(&Item) -> bool, &is_switch] {
+            let all = 0..slot.options.items.len();
+            let removable: Vec<usize> = all
+                .filter(|&index| is_removable(slot.item(index)))
+                .collect();
+            let without = |chosen: &[usize]| {
+                slot.without(&Vec::from_iter(chosen.iter().map(|&at| removable[at])))
+            };
+            if builds(&slot.without(&removable).program)? {
+                let fewest =
+                    ddmin::minimise(removable.len(), |chosen| builds(&without(chosen).program))?;
+                return Ok(Some(without(&fewest)));
+            }
+        }
+    }
+    Ok(None)
 }
 
 fn flag(name: &str, argument: &[u8]) -> BString {
@@ -436,25 +466,6 @@ impl Slot<'_> {
         } else {
             fix
         }
-    }
-
-    /// When two options each cause the failure, the reduction kept only one of them.
-    fn either_of(&self, needed: &[usize]) -> Vec<Fix> {
-        let is_switch = |&index: &usize| {
-            let item = self.item(index);
-            !needed.contains(&index)
-                && (item.flag_and_argument().is_none()
-                    || item.define().is_some_and(|define| define.value.is_none()))
-        };
-        let others = (0..self.options.items.len())
-            .filter(is_switch)
-            .filter(|_| needed.len() == 1);
-        others
-            .map(|other| {
-                self.without(&[other.min(needed[0]), other.max(needed[0])])
-                    .guessed()
-            })
-            .collect()
     }
 
     fn is_on(&self, index: usize) -> bool {
