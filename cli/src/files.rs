@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use clrr_format::Trace;
+use clrr_format::{Trace, limits};
 use tempfile::TempDir;
 
 use crate::output::note;
@@ -33,6 +33,22 @@ pub fn open_trace(path: &Path) -> Result<Trace> {
     Ok(trace)
 }
 
+/// How much text a command goes through. Content is stored once, so a tiny file can name terabytes.
+pub struct Allowance(u64);
+
+impl Allowance {
+    pub fn of(trace: &Trace) -> Allowance {
+        let expanded = trace.size().saturating_mul(limits::EXPANSION);
+        Allowance(expanded.saturating_add(4 * limits::TEXT as u64))
+    }
+
+    pub fn take(&mut self, bytes: u64) -> Result<()> {
+        let refusal = "the trace repeats far more content than any recording of its size";
+        self.0 = self.0.checked_sub(bytes).context(refusal)?;
+        Ok(())
+    }
+}
+
 /// A file or folder that appears at its path only once it is whole. Dropping it leaves nothing.
 pub struct Draft {
     path: PathBuf,
@@ -46,6 +62,20 @@ impl Draft {
     /// Refuses an existing file, unless `force` is set.
     pub fn file(path: &Path, force: bool) -> Result<Draft> {
         Draft::new(path, force, false)
+    }
+
+    /// A file that is made from `trace`, and so must not take its place.
+    pub fn beside_trace(path: &Path, force: bool, trace: &Path) -> Result<Draft> {
+        if path
+            .canonicalize()
+            .is_ok_and(|path| trace.canonicalize().is_ok_and(|trace| trace == path))
+        {
+            bail!(
+                "{} is the trace itself; choose another name",
+                path.display()
+            );
+        }
+        Draft::file(path, force)
     }
 
     /// Refuses a folder that holds anything, unless `force` is set. Even then, only what has the

@@ -6,11 +6,13 @@
 mod causes;
 mod commands;
 mod drivers;
+mod export;
 mod files;
 mod launch;
 mod output;
 mod present;
 mod recording;
+mod scrub;
 mod summary;
 
 use std::io;

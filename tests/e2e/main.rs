@@ -5,4 +5,6 @@ mod bisect;
 mod bisect_cases;
 mod support;
 
+mod export;
 mod lab;
+mod privacy;

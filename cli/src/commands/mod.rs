@@ -24,7 +24,9 @@ mod devices;
 mod diff;
 mod dump;
 mod env;
+mod export;
 mod record;
+mod scrub;
 mod seal;
 mod show;
 mod worker;
@@ -37,6 +39,8 @@ commands! {
     Bisect => bisect,
     Diff => diff,
     Devices => devices,
+    Export => export,
+    Scrub => scrub,
     Seal => seal,
     Worker => worker,
 }

@@ -1,0 +1,100 @@
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::files::{self, Draft};
+use crate::output;
+use crate::present::{json, quote, words};
+use crate::scrub::{Choices, Scrubbed, scrub};
+
+/// Copy a trace without personal names, data and command-line arguments
+///
+/// Home folders, user names and host names are replaced in paths, options, sources and logs.
+/// Spaces, quotes and non-ASCII letters in a path stay, so that a failure still reproduces.
+#[derive(clap::Args)]
+pub struct Arguments {
+    trace: PathBuf,
+    /// Where to write the copy
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    choices: Choices,
+    /// Write over OUT if it exists
+    #[arg(long)]
+    force: bool,
+    /// Print what was done as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let trace = files::open_trace(&arguments.trace)?;
+    let draft = Draft::file(&arguments.output, arguments.force)?;
+    let scrubbed = scrub(&trace, &arguments.choices, &draft.path())
+        .with_context(|| format!("cannot scrub {}", arguments.trace.display()))?;
+    drop(trace);
+    draft.finish()?;
+    if arguments.json {
+        json::print(&scrubbed)?;
+    } else {
+        output::print(report(&scrubbed, &arguments.output)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(scrubbed: &Scrubbed, path: &Path) -> Result<String> {
+    let path = quote::path(path);
+    let mut out = format!("Wrote {path}.\n");
+    for replaced in &scrubbed.names {
+        let (name, alias) = (
+            quote::one_line(&replaced.name),
+            quote::one_line(&replaced.alias),
+        );
+        write!(out, "  Replaced \"{name}\" with \"{alias}\"")?;
+        out += match replaced.stays_in_code {
+            true => {
+                " in folders only: the code or the driver uses that word too, and there it stays.\n"
+            }
+            false => ".\n",
+        };
+    }
+    if scrubbed.names.is_empty() {
+        out += "  Found no home folder, user name or host name. Add other words with --name.\n";
+    }
+    out += "  Dropped command-line arguments and device UUIDs";
+    if scrubbed.data_bytes_dropped > 0 {
+        write!(
+            out,
+            ", and {} of data",
+            words::size(scrubbed.data_bytes_dropped)
+        )?;
+    }
+    out += ".\n";
+    if scrubbed.binaries_dropped > 0 {
+        let binaries = words::count(scrubbed.binaries_dropped, "program binary");
+        writeln!(
+            out,
+            "  Dropped {binaries}, as paths inside one cannot be replaced. Their builds no longer replay:"
+        )?;
+        out += "  record with --no-binaries, or scrub with --keep-binaries.\n";
+    }
+    if scrubbed.binaries_kept > 0 {
+        let binaries = words::count(scrubbed.binaries_kept, "program binary");
+        writeln!(out, "  Kept {binaries} unchanged, which may hold paths.")?;
+    }
+    if !scrubbed.changed_builds.is_empty() {
+        let calls = words::ranges(&scrubbed.changed_builds);
+        writeln!(
+            out,
+            "  Builds now find other headers than before, and may end differently: call {calls}."
+        )?;
+    }
+    out += "The copy still holds sources, headers, options, logs and kernel arguments.\n";
+    writeln!(
+        out,
+        "To read them before you share it: clrr export {path} --as files -o DIR"
+    )?;
+    Ok(out)
+}

@@ -1,0 +1,98 @@
+//! Each distinct build as a folder that any OpenCL program can compile.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use clrr_format::api::status_name;
+use clrr_format::{RecordedBuild, Trace};
+use clrr_source::OPTIONS_FILE;
+use rustc_hash::FxHashSet;
+
+use crate::files::Allowance;
+use crate::output::note;
+
+/// The folder of the build that is this call, and of every later build with the same identity.
+pub fn folder_name(call: u64) -> String {
+    format!("build-{call}")
+}
+
+/// Returns a line for each folder.
+pub fn write(trace: &Trace, only: Option<u64>, folder: &Path) -> Result<Vec<String>> {
+    let builds = trace.builds()?;
+    ensure!(!builds.is_empty(), "the trace holds no build");
+    let wanted = |call| {
+        let build = builds.iter().find(|build| build.call.number == call);
+        build
+            .map(RecordedBuild::identity)
+            .with_context(|| format!("call {call} is no build; `clrr show` lists them"))
+    };
+    let wanted = only.map(wanted).transpose()?;
+    let (mut lines, mut seen, mut allowance) =
+        (Vec::new(), FxHashSet::default(), Allowance::of(trace));
+    for build in &builds {
+        let identity = build.identity();
+        if wanted.is_some_and(|wanted| wanted != identity) || !seen.insert(identity) {
+            continue;
+        }
+        let name = folder_name(build.call.number);
+        match write_build(trace, build, &folder.join(&name), &mut allowance) {
+            Ok(what) => lines.push(format!("{name}  {what}, {}", outcome(build))),
+            Err(error) if matches!(error.downcast_ref(), Some(clrr_format::Error::Damaged(_))) => {
+                note(format_args!("{name} is left out: {error}"));
+                fs::remove_dir_all(folder.join(&name))?;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    ensure!(!lines.is_empty(), "every build in the trace is damaged");
+    Ok(lines)
+}
+
+fn outcome(build: &RecordedBuild) -> String {
+    match build.failed_kernel().unwrap_or(build.call).status {
+        None => "never returned".into(),
+        Some(0) if build.failed() => "failed".into(),
+        Some(status) => status_name(status).into(),
+    }
+}
+
+/// Returns what the build is made from.
+fn write_build(
+    trace: &Trace,
+    build: &RecordedBuild,
+    folder: &Path,
+    allowance: &mut Allowance,
+) -> Result<&'static str> {
+    fs::create_dir(folder)?;
+    if let Some(source) = trace.load_build(build)? {
+        allowance.take((source.size() + source.options.len()) as u64)?;
+        source.write_folder(folder)?;
+        return Ok("source");
+    }
+    let mut write = |name: &str, bytes: &[u8]| -> Result<()> {
+        allowance.take(bytes.len() as u64)?;
+        Ok(fs::write(folder.join(name), bytes)?)
+    };
+    write(OPTIONS_FILE, &trace.content(build.call.named("options"))?)?;
+    let Some(creation) = build.creation else {
+        return Ok(if build.inputs.is_empty() {
+            "options only"
+        } else {
+            "options of a link"
+        });
+    };
+    if creation.named("il").content_length().is_some() {
+        write("program.spv", &trace.content(creation.named("il"))?)?;
+        return Ok("SPIR-V");
+    }
+    let binaries = trace.parts(creation.named("binaries"))?;
+    for (index, binary) in binaries.iter().flatten().enumerate() {
+        write(&format!("binary-{index}"), binary)?;
+    }
+    Ok(if binaries.is_empty() {
+        "options only"
+    } else {
+        "binary"
+    })
+}

@@ -1,0 +1,90 @@
+//! A copy of a trace with no personal names and no data.
+
+mod copy;
+mod discover;
+mod names;
+#[cfg(test)]
+mod tests;
+mod texts;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use bstr::BString;
+use clrr_format::Trace;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::files::Allowance;
+use discover::Discovery;
+use texts::visit_texts;
+
+#[derive(clap::Args)]
+pub struct Choices {
+    /// Also replace this word, such as a project's or a machine's name. Can be repeated
+    #[arg(long = "name", value_name = "WORD")]
+    names: Vec<OsString>,
+    /// Keep program binaries, although they may hold paths that cannot be replaced
+    #[arg(long)]
+    keep_binaries: bool,
+}
+
+/// What scrubbing did, and what it could not do.
+#[derive(Default, Serialize)]
+pub struct Scrubbed {
+    pub names: Vec<Replaced>,
+    pub data_bytes_dropped: u64,
+    pub binaries_dropped: u64,
+    pub binaries_kept: u64,
+    /// The builds that no longer find every header that they found before.
+    pub changed_builds: Vec<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Replaced {
+    pub name: BString,
+    pub alias: BString,
+    /// The code or the driver uses the word too, so it was replaced in folders' paths only.
+    pub stays_in_code: bool,
+}
+
+pub fn scrub(trace: &Trace, choices: &Choices, path: &Path) -> Result<Scrubbed> {
+    let mut discovery = Discovery::of_this_machine();
+    for name in &choices.names {
+        discovery.add_name(name.as_encoded_bytes());
+    }
+    visit_texts(trace, &mut |kind, text| discovery.look_at(kind, text))?;
+    let mut names = discovery.finish()?;
+    visit_texts(trace, &mut |kind, text| names.look_at(kind, text))?;
+
+    let mut scrubbed = copy::write(trace, &names, choices.keep_binaries, path)?;
+    for (name, alias, stays_in_code) in names.found() {
+        let (name, alias) = (name.clone(), alias.clone());
+        scrubbed.names.push(Replaced {
+            name,
+            alias,
+            stays_in_code,
+        });
+    }
+    scrubbed.changed_builds = changed_builds(trace, &Trace::open(path)?)?;
+    Ok(scrubbed)
+}
+
+fn changed_builds(before: &Trace, after: &Trace) -> Result<Vec<u64>> {
+    let (mut changed, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut allowance = Allowance::of(before);
+    for (old, new) in before.builds()?.iter().zip(&after.builds()?) {
+        if seen.insert(old.identity())
+            && let Ok(Some(old_build)) = before.load_build(old)
+            && let Some(new_build) = after.load_build(new)?
+            && old_build != new_build
+        {
+            allowance.take(old_build.size() as u64)?;
+            if new_build.reachable().headers.len() != old_build.reachable().headers.len() {
+                changed.push(old.call.number);
+            }
+        }
+    }
+    Ok(changed)
+}

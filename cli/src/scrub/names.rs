@@ -1,0 +1,303 @@
+//! Replacing personal names in text, so that the same build still fails in the same way.
+//!
+//! A name is split into words at its spaces and quotes, and those stay. A word that only names a
+//! person is replaced wherever it stands. One that the code or the driver also uses is replaced
+//! only where it is known to be a folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use bstr::{BString, ByteSlice};
+use clrr_source::directive::directives;
+use clrr_source::edit::Edit;
+use clrr_source::lex::{self, Kind};
+use clrr_source::options::Options;
+use regex::bytes::Regex;
+
+use super::texts::Text;
+
+/// Accounts that name nobody, and words of OpenCL C that a log or an option may bring up.
+const ORDINARY: &str = "root admin administrator guest test dev build work tmp temp data app home \
+    runner ubuntu debian docker main include error note file kernel global local constant private \
+    void bool char short int uint long half float double abs all any cos cross dot exp length log \
+    mad max min mix pow sign sin step tan";
+
+/// A folder, and the one above it. That is empty at the top.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub parent: BString,
+    pub name: BString,
+}
+
+impl Place {
+    pub fn all_in(path: &[u8]) -> impl Iterator<Item = Place> {
+        let names: Vec<&[u8]> = path.split(|byte| b"/\\".contains(byte)).collect();
+        (1..names.len())
+            .map(move |at| Place {
+                parent: names[at - 1].into(),
+                name: names[at].into(),
+            })
+            .filter(|place| !place.name.is_empty())
+    }
+
+    fn pattern(&self) -> String {
+        let (parent, name) = (literal(&self.parent), literal(&self.name));
+        match self.parent.is_empty() {
+            true => format!(r"(?:^|[^\w/.)\]]|-I|file://|/var)[/\\]({name})"),
+            false => format!(r"[/\\]{parent}[/\\]+({name})"),
+        }
+    }
+}
+
+struct Word {
+    alias: BString,
+    /// Whether it means something else as well.
+    is_shared: bool,
+    is_ordinary: bool,
+}
+
+pub struct Names {
+    /// By the word in lower case.
+    words: BTreeMap<BString, Word>,
+    any_word: Regex,
+    any_place: Regex,
+}
+
+/// Bytes that drivers stumble over in a path, and that say nothing about whose it is.
+fn is_punctuation(byte: &u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"._-~".contains(byte)
+}
+
+/// A pattern for `text`, with or without a backslash before each space and quote.
+fn literal(text: &[u8]) -> String {
+    let escape = |byte| if is_punctuation(byte) { r"\\?" } else { "" };
+    text.iter()
+        .map(|byte| format!(r"{}\x{byte:02X}", escape(byte)))
+        .collect()
+}
+
+fn any_of(patterns: impl Iterator<Item = String>, after: &str) -> Result<Regex> {
+    let never = r"[^\x00-\xFF]".to_owned();
+    let choices: Vec<String> = patterns.chain([never]).collect();
+    Regex::new(&format!("(?i-u)(?:{}){after}", choices.join("|")))
+        .ok()
+        .context("the trace holds too many names")
+}
+
+/// As ASCII, Latin-1 or neither as `word` is, since that may be why a build fails.
+fn alias(word: &[u8], number: usize) -> BString {
+    let ending: &[u8] = match word.to_str().map(|word| word.chars().max()) {
+        Ok(Some('\u{100}'..)) => "名".as_bytes(),
+        Ok(Some('\u{80}'..)) => "é".as_bytes(),
+        Ok(_) => b"",
+        Err(_) => b"\xE9",
+    };
+    let number = if number > 1 {
+        number.to_string()
+    } else {
+        String::new()
+    };
+    bstr::concat([b"user", number.as_bytes(), ending]).into()
+}
+
+impl Names {
+    /// `homes` are places of the names. More are sought in the paths of `folders`.
+    pub fn new(
+        names: &BTreeSet<BString>,
+        homes: BTreeSet<Place>,
+        folders: &BTreeSet<BString>,
+    ) -> Result<Names> {
+        let spellings = names.iter().flat_map(|name| name.split(is_punctuation));
+        let mut spellings: Vec<BString> = spellings
+            .filter(|word| !word.is_empty())
+            .map(|word| word.to_ascii_lowercase().into())
+            .collect();
+        spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        spellings.dedup();
+        let any_word = any_of(
+            spellings.iter().map(|word| format!("({})", literal(word))),
+            "(?:[^[:alnum:]]|$)",
+        )?;
+        let word = |spelling: BString| {
+            let is_ordinary = spelling.len() < 3
+                || !spelling
+                    .iter()
+                    .any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
+                || ORDINARY.split(' ').any(|ordinary| spelling == ordinary);
+            (
+                spelling,
+                Word {
+                    alias: BString::default(),
+                    is_shared: is_ordinary,
+                    is_ordinary,
+                },
+            )
+        };
+        let mut names = Names {
+            words: spellings.into_iter().map(word).collect(),
+            any_word,
+            any_place: any_of(std::iter::empty(), "")?,
+        };
+        let is_personal = |place: &Place| {
+            names
+                .occurrences(&place.name)
+                .any(|(_, word)| !names.words[&word].is_ordinary)
+        };
+        let mut places = homes;
+        places.extend(
+            folders
+                .iter()
+                .flat_map(|folder| Place::all_in(folder).filter(is_personal)),
+        );
+        names.any_place = any_of(places.iter().map(Place::pattern), "")?;
+        Ok(names)
+    }
+
+    /// Each name that stands in `text` as a word of its own.
+    fn occurrences(&self, text: &[u8]) -> impl Iterator<Item = (Range<usize>, BString)> {
+        matched_groups(&self.any_word, text)
+            .filter(|found| {
+                let before = &text[..found.start];
+                !before.last().is_some_and(u8::is_ascii_alphanumeric) || before.ends_with(b"-I")
+            })
+            .map(|found| (found.clone(), text[found].to_ascii_lowercase().into()))
+    }
+
+    /// The occurrences, each with whether it is known to be a folder there.
+    fn placed(&self, kind: Text, text: &[u8]) -> Vec<(Range<usize>, BString, bool)> {
+        let occurrences: Vec<_> = self.occurrences(text).collect();
+        if occurrences.is_empty() {
+            return Vec::new();
+        }
+        let mut places: Vec<_> = matched_groups(&self.any_place, text).collect();
+        if kind == Text::Source {
+            // In code, a slash divides.
+            let (code, macros) = (
+                code_in(text),
+                directives(text).map(|line| line.range).collect::<Vec<_>>(),
+            );
+            let is_path = |place: &Range<usize>| {
+                let slashes = text[..place.start]
+                    .iter()
+                    .rev()
+                    .take_while(|byte| !byte.is_ascii_whitespace());
+                slashes
+                    .chain(text.get(place.end))
+                    .filter(|byte| b"/\\".contains(byte))
+                    .count()
+                    > 1
+            };
+            places.retain(|place| {
+                !holds(&code, place.start) || (holds(&macros, place.start) && is_path(place))
+            });
+        }
+        let with_place =
+            |(range, word): (Range<usize>, _)| (range.clone(), word, holds(&places, range.start));
+        occurrences.into_iter().map(with_place).collect()
+    }
+
+    /// Learns which names occur at all, and which mean something else in this text.
+    pub fn look_at(&mut self, kind: Text, text: &[u8]) {
+        let found = self.placed(kind, text);
+        let meaningful = match kind {
+            _ if found.is_empty() => return,
+            Text::Source => code_in(text),
+            Text::Options => flags_in(text),
+            Text::Name => std::iter::once(0..text.len()).collect(),
+            Text::Path | Text::Prose => Vec::new(),
+        };
+        for (range, word, is_folder) in found {
+            let is_shared = !is_folder && holds(&meaningful, range.start);
+            if is_folder || !self.words[&word].is_ordinary {
+                self.give_alias(&word);
+            }
+            self.words
+                .entry(word)
+                .and_modify(|word| word.is_shared |= is_shared);
+        }
+    }
+
+    fn give_alias(&mut self, word: &BString) {
+        if self.words[word].alias.is_empty() {
+            let given = self
+                .words
+                .values()
+                .filter(|word| !word.alias.is_empty())
+                .count();
+            self.words
+                .entry(word.clone())
+                .and_modify(|entry| entry.alias = alias(word, given + 1));
+        }
+    }
+
+    /// The names that the trace holds, each with what stands for it and whether it also stays.
+    pub fn found(&self) -> impl Iterator<Item = (&BString, &BString, bool)> {
+        let words = self.words.iter().filter(|(_, word)| !word.alias.is_empty());
+        words.map(|(name, word)| (name, &word.alias, word.is_shared && !word.is_ordinary))
+    }
+
+    pub fn edits(&self, kind: Text, text: &[u8]) -> Vec<Edit> {
+        let edit = |(range, name, is_folder): (_, BString, bool)| {
+            let word = &self.words[&name];
+            let new = if word.alias.is_empty() {
+                alias(&name, 0)
+            } else {
+                word.alias.clone()
+            };
+            (is_folder || !word.is_shared).then(|| Edit::replace(range, new))
+        };
+        self.placed(kind, text)
+            .into_iter()
+            .filter_map(edit)
+            .collect()
+    }
+
+    pub fn replace(&self, kind: Text, text: &[u8]) -> BString {
+        clrr_source::edit::apply(text, &self.edits(kind, text))
+    }
+}
+
+/// The one group that took part in each match. What follows a group may start the next match.
+fn matched_groups(pattern: &Regex, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let group = pattern
+            .captures_at(text, at)?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()?;
+        at = group.end();
+        Some(group.range())
+    })
+}
+
+fn holds(sorted: &[Range<usize>], offset: usize) -> bool {
+    let index = sorted.partition_point(|range| range.end <= offset);
+    sorted.get(index).is_some_and(|range| range.start <= offset)
+}
+
+/// The names and numbers of a source, other than those that spell a header's name.
+fn code_in(source: &[u8]) -> Vec<Range<usize>> {
+    let is_literal = |request| matches!(request, clrr_source::directive::Request::Literal(..));
+    let includes = directives(source).filter(|line| line.include().is_some_and(is_literal));
+    let includes: Vec<_> = includes.map(|line| line.range).collect();
+    let words = lex::significant(source).filter(|token| token.kind != Kind::String);
+    words
+        .map(|token| token.range())
+        .filter(|range| !holds(&includes, range.start))
+        .collect()
+}
+
+/// The options that a driver knows by name.
+fn flags_in(text: &[u8]) -> Vec<Range<usize>> {
+    let (mut flags, mut end) = (Vec::new(), 0);
+    for item in Options::parse(text).items {
+        end += item.before.len() + item.text.len();
+        if !item.is_stray() && item.flag_and_argument().is_none() && !item.text.contains(&b'/') {
+            flags.push(end - item.text.len()..end);
+        }
+    }
+    flags
+}
