@@ -5,6 +5,10 @@ mod bisect;
 mod bisect_cases;
 mod support;
 
+mod causes;
+mod diff;
+mod dump;
 mod export;
 mod lab;
 mod privacy;
+mod show;

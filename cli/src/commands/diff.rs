@@ -67,6 +67,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut sections = vec![runs::compare(&sides)?];
     sections.extend(builds::compare(&sides)?);
     sections.extend(devices::compare(&sides)?);
+    sections.push(runs::compare_kernels(&sides)?);
     sections.push(runs::compare_calls(&sides)?);
     let report = Report::new(sides.map(|side| side.summary.trace), sections);
     match arguments.json {

@@ -89,17 +89,25 @@ impl CompilerError {
     pub fn render(&self) -> String {
         let message = shorten(&one_line(&self.message), LONGEST_MESSAGE);
         let mut group = Group::with_title(Level::ERROR.primary_title(message));
-        // An escape in the line would shift the column that the renderer works out for itself.
-        if let Some(place) = self.place() {
-            group = group.element(Origin::path(place));
-        }
+        let (mut place, mut snippet) = (self.place(), None);
         if let Some(excerpt) = &self.excerpt {
             let [before, token, after] = [&excerpt.before, &excerpt.token, &excerpt.after]
                 .map(|part| Printable(part).to_string());
+            // The renderer counts the column itself, which is wrong in a shortened or escaped line.
+            let counts_right = before.chars().count() + 1 == self.column.max(1);
+            let file = self
+                .file
+                .as_ref()
+                .filter(|_| counts_right)
+                .map(|file| one_line(file));
+            place.take_if(|_| counts_right);
             let span = before.len()..before.len() + token.len();
-            let snippet = Snippet::source([before, token, after].concat()).line_start(self.line);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
+            let source = Snippet::source([before, token, after].concat())
+                .line_start(self.line)
+                .path(file);
+            snippet = Some(source.annotation(AnnotationKind::Primary.span(span)));
         }
+        group = group.elements(place.map(Origin::path)).elements(snippet);
         Renderer::styled()
             .term_width(output::width())
             .render(&[group])

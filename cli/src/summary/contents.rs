@@ -94,11 +94,22 @@ impl Contents {
 
     /// One sentence with no capital and no full stop.
     pub fn describe(&self) -> String {
+        format!("{}; {}", self.besides_data(), self.about_data())
+    }
+
+    pub fn about_data(&self) -> &'static str {
+        match self.data {
+            true => "also the contents of buffers, images and SVM",
+            false => "no buffer, image or SVM data",
+        }
+    }
+
+    pub fn besides_data(&self) -> String {
         let held = [
             (self.sources > 0).then(|| {
                 format!(
                     "{} ({})",
-                    count(self.sources, "kernel source"),
+                    count(self.sources, "source"),
                     size(self.source_bytes)
                 )
             }),
@@ -109,12 +120,7 @@ impl Contents {
             (!self.variables.is_empty()).then(|| count(self.variables.len(), "OpenCL variable")),
             (self.kernel_arguments > 0).then(|| "kernel arguments".into()),
         ];
-        let data = if self.data {
-            "also the data in buffers, images and SVM"
-        } else {
-            "no buffer, image or SVM data"
-        };
-        format!("{}; {data}", list(held.into_iter().flatten(), usize::MAX))
+        list(held.into_iter().flatten(), usize::MAX)
     }
 }
 

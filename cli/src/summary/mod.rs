@@ -32,6 +32,10 @@ pub struct Summary {
     pub bytes: u64,
     /// If not, it is being written or its recorder was killed, and its open chunks have no checksum.
     pub sealed: bool,
+    /// The parts of the file that could not be read, in words.
+    pub damage: Vec<String>,
+    /// Why the recording ended before the application did.
+    pub stopped: Option<String>,
     pub command: Vec<BString>,
     /// `None` unless `clrr record` saw the command end.
     pub exit: Option<Exit>,
@@ -91,6 +95,8 @@ impl Summary {
             trace: path.as_os_str().as_encoded_bytes().into(),
             bytes: trace.size(),
             sealed: trace.is_sealed(),
+            damage: trace.damage().iter().map(ToString::to_string).collect(),
+            stopped: trace.stop().map(|stop| stop.to_string()),
             command: trace
                 .run()
                 .map(|run| run.command.clone())

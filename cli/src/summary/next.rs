@@ -35,6 +35,10 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
     };
     match summary.main_failure() {
         _ if summary.calls == 0 => Vec::new(),
+        Some(failure) if failure.function == "clGetPlatformIDs" => vec![step(
+            "clrr devices".into(),
+            "list the drivers, on the machine where it failed",
+        )],
         Some(failure) if is_binary(failure) => {
             vec![step(
                 "clrr record --no-binaries -- COMMAND".into(),

@@ -127,7 +127,7 @@ fn compare_pair(pair @ [a, b]: [&Described; 2]) -> Section {
             Some((query.name, [old, new]))
         })
         .collect();
-    answers.sort_by_key(|(name, _)| name.starts_with("CL_PLATFORM"));
+    answers.sort_by_key(|(name, answers)| rank(name, *answers));
     for (name, answers) in answers {
         match answers.map(|answer| members(name, answer)) {
             [Some(old), Some(new)] => {
@@ -142,6 +142,25 @@ fn compare_pair(pair @ [a, b]: [&Described; 2]) -> Section {
         }
     }
     section
+}
+
+/// Those that most often explain a failure come first.
+fn rank(query: &str, answers: [&Shown; 2]) -> usize {
+    let is_error =
+        |answer: &&Shown| matches!(answer, Shown::Name(name) if name.starts_with("CL_INVALID"));
+    let ends = [
+        "DEVICE_NAME",
+        "DEVICE_VENDOR",
+        "DRIVER_VERSION",
+        "C_VERSION",
+        "DEVICE_EXTENSIONS",
+    ];
+    match ends.iter().position(|end| query.ends_with(end)) {
+        Some(position) => position,
+        None if answers.iter().any(is_error) => ends.len(),
+        None if query.contains("_MAX_") || query.ends_with("MEM_SIZE") => ends.len() + 1,
+        None => ends.len() + 2,
+    }
 }
 
 /// The members of an answer that is a set.

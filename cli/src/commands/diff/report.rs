@@ -30,7 +30,7 @@ pub struct Report {
 
 #[derive(Serialize)]
 pub struct Section {
-    /// `run`, `build`, `device` or `calls`.
+    /// `run`, `build`, `device`, `kernels` or `calls`.
     pub kind: &'static str,
     /// Safe for a terminal.
     pub title: String,

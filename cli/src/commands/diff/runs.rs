@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bstr::BString;
-use clrr_format::api::Class;
-use clrr_format::{Entry, Note, Trace, Value};
+use clrr_format::api::{Class, Function};
+use clrr_format::{Call, Entry, Note, Trace, Value};
 use rustc_hash::FxHashMap;
 
 use super::Side;
 use super::pairs::key;
 use super::report::Section;
+use crate::present::call::Calls;
 use crate::present::quote;
+use crate::present::value::enum_text;
 use crate::present::words::count;
 use crate::summary::{Outcome, exit_text};
 
@@ -115,6 +117,59 @@ pub fn compare_calls(sides: &[Side; 2]) -> Result<Section> {
         );
     }
     Ok(section)
+}
+
+/// What the driver answered about kernels that both runs have, such as their work-group sizes.
+pub fn compare_kernels(sides: &[Side; 2]) -> Result<Section> {
+    let mut section = Section::new("kernels", "Answers about kernels");
+    let answers = [
+        kernel_answers(sides[0].trace)?,
+        kernel_answers(sides[1].trace)?,
+    ];
+    for (question, answers) in side_by_side(answers) {
+        if !answers.contains(&None) {
+            section.values(
+                question,
+                answers.map(|answers| answers.map(|answers| bstr::join(", ", answers))),
+            );
+        }
+    }
+    Ok(section)
+}
+
+/// Applications ask these while they set up, so little of a long trace is read.
+fn kernel_answers(trace: &Trace) -> Result<BTreeMap<BString, BTreeSet<String>>> {
+    const ASKED: Function = Function::clGetKernelWorkGroupInfo;
+    let mut answers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for (process, outline) in trace.outline()?.processes.iter().enumerate() {
+        let mut left = outline.functions.get(&ASKED).map_or(0, |stats| stats.calls);
+        let (calls, mut entries) = (Calls::of(trace, process), trace.entries_of(process)?);
+        while left > 0
+            && let Some(entry) = entries.next_entry()?
+        {
+            let Entry::Call(
+                call @ Call {
+                    function: ASKED, ..
+                },
+            ) = entry
+            else {
+                continue;
+            };
+            left -= 1;
+            let (kernel, answer) = (
+                calls.kernel_name(call.arg(0).handle()),
+                call.named_output("value"),
+            );
+            if let (Some(kernel), Some(query), Value::Bytes(_)) = (kernel, call.query(), answer) {
+                let question = format!("{} of {kernel}", enum_text(query.into()));
+                answers
+                    .entry(question.into())
+                    .or_default()
+                    .insert(calls.answer(query, answer).to_string());
+            }
+        }
+    }
+    Ok(answers)
 }
 
 fn side_by_side<K: Ord, V>(maps: [BTreeMap<K, V>; 2]) -> BTreeMap<K, [Option<V>; 2]> {

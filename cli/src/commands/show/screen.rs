@@ -18,6 +18,7 @@ const MARGIN: usize = 14;
 const DEVICES: usize = 3;
 const OTHER_FAILURES: usize = 3;
 const CAUSES: usize = 2;
+const OPTION_LINES: usize = 4;
 const LOG_LINES: usize = 4;
 
 pub fn render(summary: &Summary) -> String {
@@ -38,7 +39,8 @@ pub fn render(summary: &Summary) -> String {
     screen.caveats();
     screen.text.push('\n');
     screen.next();
-    screen.wrapped(STRONG, "Contains", &summary.contents.describe(), 3);
+    screen.wrapped(STRONG, "Contains", &summary.contents.besides_data(), 2);
+    screen.lines(STRONG, "", [summary.contents.about_data()]);
     screen.text
 }
 
@@ -206,6 +208,10 @@ impl Screen<'_> {
     fn no_failure(&mut self) {
         let summary = self.summary;
         let (style, text) = match summary.exit {
+            _ if !summary.damage.is_empty() || summary.stopped.is_some() => (
+                NOTABLE,
+                "The part of the run that the trace holds has no fatal failure.",
+            ),
             _ if summary.calls == 0 => (
                 NOTABLE,
                 "The trace holds no OpenCL call: the application made none, or had not yet.",
@@ -298,9 +304,27 @@ impl Screen<'_> {
         }
     }
 
+    /// Long options lose their middle, as folders and flags tend to come after the defines.
+    fn options(&mut self, options: &[u8]) {
+        let text = quote::visible(options);
+        let mut lines = self.wrap(&text, OPTION_LINES);
+        if lines.last().is_some_and(|last| last.ends_with('…')) {
+            let half = OPTION_LINES / 2;
+            let start = text
+                .char_indices()
+                .rev()
+                .nth((half + 1) * self.width)
+                .map_or(0, |(at, _)| at);
+            let end = self.wrap(&text[start..], 2 * OPTION_LINES);
+            lines = self.wrap(&text, half);
+            lines.extend_from_slice(&end[end.len().saturating_sub(half)..]);
+        }
+        self.lines(STRONG, "Options", lines);
+    }
+
     fn build(&mut self, build: &BuildDetail, failure: &Failure) {
         if !build.options.is_empty() {
-            self.wrapped(STRONG, "Options", &quote::visible(&build.options), 3);
+            self.options(&build.options);
         }
         let Some((first, others)) = build.errors.split_first() else {
             let lines: Vec<&[u8]> = build
@@ -407,8 +431,15 @@ impl Screen<'_> {
             );
             missing.push(format!("any calls of {names}, fetched by address"));
         }
+        missing.extend(
+            summary
+                .stopped
+                .iter()
+                .map(|reason| format!("the end of the run, as {reason}")),
+        );
         missing.extend(summary.omitted.iter().cloned());
         self.few(NOTABLE, "Not recorded", missing, 3);
+        self.few(BAD, "Damaged", summary.damage.clone(), 2);
         if !summary.sealed {
             let text = "It is still being written, or its recorder was killed. Its open chunks carry no checksum.";
             self.wrapped(NOTABLE, "Not sealed", text, 2);
