@@ -47,8 +47,33 @@ const PRIVATE_FOLDERS: [&str; 5] = ["TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "
 /// rusticl shows no device until it is told to.
 const RUSTICL_DEVICES: &str = "llvmpipe,iris,radeonsi,nouveau,panfrost,asahi,freedreno";
 
+/// In the temporary folder, unless that is `noexec`: drivers load the code that they make from here.
 pub(crate) fn new_scratch() -> io::Result<TempDir> {
-    TempDir::with_prefix_in("clrr-", std::path::absolute(env::temp_dir())?)
+    let new_in = |folder: &Path| {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder
+            .prefix("clrr-")
+            .tempdir_in(std::path::absolute(folder)?)
+    };
+    let usual = new_in(&env::temp_dir())?;
+    if !cfg!(target_os = "linux") || try_to_run_code_in(&usual).is_ok() {
+        return Ok(usual);
+    }
+    let others = [Some("/var/tmp".into()), env::home_dir()]
+        .into_iter()
+        .flatten();
+    let mut others = others.filter_map(|folder| new_in(&folder).ok());
+    Ok(others
+        .find(|it| try_to_run_code_in(it).is_ok())
+        .unwrap_or(usual))
+}
+
+fn try_to_run_code_in(folder: &TempDir) -> io::Result<()> {
+    let file = tempfile::tempfile_in(folder)?;
+    // SAFETY: the mapping is dropped unread.
+    unsafe { memmap2::MmapOptions::new().len(1).map_exec(&file) }.map(drop)
 }
 
 /// Runs on the keeper's machine.

@@ -48,6 +48,11 @@ impl Build {
             }
         }
         reasons.extend(self.escaping_includes());
+        // Some drivers write an embedded header to a file of its name.
+        let style = PathStyle::Windows;
+        let names = self.embedded.iter().map(|header| &header.path);
+        let escaping = names.filter(|name| style.is_absolute(name) || style.walk(name).overshoots);
+        reasons.extend(escaping.map(|name| format!("a header is embedded as {name}")));
         for file in self.files() {
             let found = other_reader(&self.text(file));
             reasons.extend(
