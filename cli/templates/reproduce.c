@@ -70,7 +70,7 @@ void compare(const void *memory, const char *file, int line);
 
 static int reproduce(void) {
 {{ body }}
-    return different != 0;
+    return 0;
 }
 
 const char *status_name(cl_int code) {
@@ -173,5 +173,5 @@ int main(int argc, char **argv) {
     enter(FOLDER);
     int failed = reproduce();
     if (compared) printf("%d of %d read-backs are as recorded\n", compared - different, compared);
-    return failed;
+    return failed || different;
 }

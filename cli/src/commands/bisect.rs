@@ -22,6 +22,7 @@ use self::failure::Unreduced;
 use self::report::Report;
 use self::workers::Workers;
 use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, seconds};
+use crate::export::html::PageFile;
 use crate::files::{Draft, open_trace};
 use crate::output;
 use crate::present::{json, progress, words};
@@ -66,6 +67,9 @@ pub struct Arguments {
     /// Builds to run at once [default: one for each core, up to 8]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
+    /// Also write the trace's report, with these results, as one page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -77,9 +81,22 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = open_trace(&arguments.trace)?;
     let good_trace = arguments.good.as_deref().map(open_trace).transpose()?;
     let draft = Draft::folder(&arguments.output, arguments.force)?;
+    // The folder is not there yet, so a page inside it goes into its draft.
+    let inside = arguments
+        .html
+        .as_ref()
+        .and_then(|path| path.strip_prefix(&arguments.output).ok());
+    let page = inside
+        .map(|name| draft.path().join(name))
+        .or(arguments.html.clone());
+    let page = PageFile::reserve(page.as_deref(), arguments.force, &arguments.trace)?;
     let report = match investigate(&arguments, &trace, good_trace.as_ref(), &draft.path())? {
         Ok(report) => report,
         Err(unreduced) => {
+            page.write(&trace, || unreduced.page())?;
+            if inside.is_some() {
+                draft.finish()?;
+            }
             if arguments.json {
                 json::print(&unreduced)?;
             } else {
@@ -93,6 +110,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         output::note(format_args!("{} is from an earlier run", fixed.display()));
     }
     std::fs::write(draft.path().join(REPORT), sections::markdown(&report))?;
+    page.write(&trace, || sections::page(&report))?;
     draft.finish()?;
     if arguments.json {
         json::print(&report)?;

@@ -12,7 +12,7 @@ use clrr_format::Trace;
 use super::summary_for_others;
 use crate::output::Printable;
 use crate::present::error::CompilerError;
-use crate::present::quote::one_line;
+use crate::present::quote::{one_line, runs, ticks_around};
 use crate::present::words::{count, shorten};
 use crate::summary::Summary;
 
@@ -36,12 +36,6 @@ pub fn write(trace: &Trace, path: &Path, out: &mut dyn Write) -> Result<()> {
     )?)
 }
 
-/// More back-ticks than `text` has in a row.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max();
-    "`".repeat(least.max(longest.unwrap_or(0) + 1))
-}
-
 fn code(text: impl AsRef<[u8]>) -> String {
     let text = shorten(&one_line(text.as_ref()), LONGEST_SPAN);
     let padding = if text.is_empty() || text.starts_with('`') || text.ends_with('`') {
@@ -49,7 +43,7 @@ fn code(text: impl AsRef<[u8]>) -> String {
     } else {
         ""
     };
-    format!("{0}{padding}{text}{padding}{0}", fence(&text, 1))
+    format!("{0}{padding}{text}{padding}{0}", ticks_around(&text, 1))
 }
 
 /// A table is split at each bar, even inside code, so a look-alike stands for it.
@@ -66,7 +60,7 @@ fn block(text: impl AsRef<[u8]>) -> String {
             count(whole.lines().count(), "line")
         );
     }
-    format!("{0}text\n{text}\n{0}", fence(&text, 3))
+    format!("{0}text\n{text}\n{0}", ticks_around(&text, 3))
 }
 
 fn snippet(error: &CompilerError) -> String {
@@ -74,18 +68,39 @@ fn snippet(error: &CompilerError) -> String {
 }
 
 /// Sentences that quote the trace, with each word that could be markup set as code.
-fn prose(text: &str) -> String {
+fn prose(text: impl AsRef<[u8]>) -> String {
+    let text = shorten(&one_line(text.as_ref()), 2 * LONGEST_SPAN);
     let mut out = String::new();
-    let text = shorten(&one_line(text.as_bytes()), 2 * LONGEST_SPAN);
-    for word in text.split_inclusive(' ') {
-        let (word, space) = word.split_at(word.trim_end().len());
-        let bare = word.trim_end_matches(['.', ',', ';', ':']);
-        let is_plain = |character: char| character.is_alphanumeric() || "-'".contains(character);
-        let is_words = bare.trim_matches(['(', ')']).chars().all(is_plain);
-        out += &if is_words { bare.into() } else { code(bare) };
-        out.extend([&word[bare.len()..], space]);
+    for (run, is_code) in runs(&text) {
+        let parts = if is_code {
+            vec![code(run)]
+        } else {
+            run.split_inclusive(' ').map(word).collect()
+        };
+        for part in parts {
+            // Two spans that touched would be read as the start of a longer one.
+            if out.ends_with('`') && part.starts_with('`') {
+                out.push(' ');
+            }
+            out += &part;
+        }
     }
     out
+}
+
+fn word(text: &str) -> String {
+    let bare = text.trim_end_matches(['.', ',', ';', ':', ' ']);
+    let is_plain = |character: char| character.is_alphanumeric() || "-'".contains(character);
+    let mut pieces = bare.trim_matches(['(', ')']).split('_');
+    let is_word = pieces.all(|piece| !piece.is_empty() && piece.chars().all(is_plain));
+    let is_number = bare
+        .chars()
+        .all(|character| character.is_ascii_digit() || ".,()".contains(character));
+    if is_word || is_number {
+        text.into()
+    } else {
+        code(bare) + &text[bare.len()..]
+    }
 }
 
 #[cfg(test)]
@@ -99,6 +114,10 @@ mod tests {
         assert_eq!(
             prose("See <b>, @all or [a](b)."),
             "See `<b>`, `@all` or `[a](b)`."
+        );
+        assert_eq!(
+            prose("`a b`<i> in 1,024.5 x86_64."),
+            "`a b` `<i>` in 1,024.5 x86_64."
         );
     }
 }

@@ -61,6 +61,19 @@ pub fn drawn(white_space: &[u8]) -> String {
     white_space.iter().map(draw).collect()
 }
 
+/// What sets `text` apart as code in Markdown: more back-ticks than it has in a row.
+pub fn ticks_around(text: &str, least: usize) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max();
+    "`".repeat(least.max(longest.unwrap_or(0) + 1))
+}
+
+/// The runs of a sentence, each with whether back-ticks mark it as code.
+pub fn runs(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
+    let is_paired = sentence.matches('`').count().is_multiple_of(2);
+    let runs = sentence.split(move |character| is_paired && character == '`');
+    runs.zip([false, true].into_iter().cycle())
+}
+
 /// One word of a command that can be pasted into a shell.
 pub fn shell(word: impl AsRef<[u8]>) -> String {
     let word = word.as_ref();

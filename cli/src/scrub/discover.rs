@@ -13,8 +13,7 @@ use super::names::{Names, Place};
 use super::texts::Text;
 
 /// Folders among the homes that belong to nobody.
-const NOBODY: [&str; 7] = [
-    "user",
+const NOBODY: [&str; 6] = [
     "shared",
     "public",
     "default",

@@ -18,7 +18,7 @@ use regex::bytes::Regex;
 use super::texts::Text;
 
 /// Accounts that name nobody, and words of OpenCL C that a log or an option may bring up.
-const ORDINARY: &str = "root admin administrator guest test dev build work tmp temp data app home \
+const ORDINARY: &str = "user root admin administrator guest test dev build work tmp temp data app home \
     runner ubuntu debian docker main include error note file kernel global local constant private \
     void bool char short int uint long half float double abs all any cos cross dot exp length log \
     mad max min mix pow sign sin step tan";
@@ -233,7 +233,10 @@ impl Names {
 
     /// The names that the trace holds, each with what stands for it and whether it also stays.
     pub fn found(&self) -> impl Iterator<Item = (&BString, &BString, bool)> {
-        let words = self.words.iter().filter(|(_, word)| !word.alias.is_empty());
+        let words = self
+            .words
+            .iter()
+            .filter(|(name, word)| !word.alias.is_empty() && word.alias != **name);
         words.map(|(name, word)| (name, &word.alias, word.is_shared && !word.is_ordinary))
     }
 

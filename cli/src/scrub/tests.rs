@@ -51,6 +51,11 @@ fn each_home_has_its_own_alias() {
         "-I/home/kwame -I /Users/ines/k",
         "-I/home/user -I /Users/user2/k",
     )]);
+    assert_scrubs(&[(
+        Options,
+        "-I/home/ines -I/home/user",
+        "-I/home/user -I/home/user2",
+    )]);
     assert_scrubs(&[(Path, "/Users/Shared/k", "/Users/Shared/k")]);
 }
 

@@ -86,7 +86,7 @@ function setUpSources({ texts, builds }) {
     const { files } = builds[choice.selectedIndex];
     const buttons = files.map((file) => {
       const badge = errorsIn(file) ? element("span", "tag bad", errorsIn(file)) : "";
-      const button = element("button", "", file.name.split(/[\\/]/).at(-1), badge);
+      const button = element("button", "", element("span", "", file.name.split(/[\\/]/).at(-1)), badge);
       return Object.assign(button, { title: file.name, onclick: () => showFile(file, button) });
     });
     byId("source-files").replaceChildren(...buttons);

@@ -160,3 +160,28 @@ fn a_long_trace_gives_a_small_page_that_says_what_it_leaves_out() {
         "{result}"
     );
 }
+
+#[test]
+fn bisect_puts_its_results_on_the_page() {
+    let dir = Scratch::new();
+    copy_folder(&repo("tests/programs/heat"), &dir.path("kernels"));
+    dir.record("t.cltrace", program("heat"))
+        .arg("0,25")
+        .on(Driver::Oclgrind)
+        .run()
+        .exits(1);
+    let bisect = || {
+        dir.clrr("bisect t.cltrace -o out --html")
+            .on(Driver::Oclgrind)
+    };
+    bisect().arg("t.cltrace").run().exits(2);
+    bisect().arg("out/page.html").run().exits(0);
+    dir.write("page.html", dir.read("out/page.html"));
+    let result = in_browser(
+        &dir,
+        "return get('findings').textContent + get('call-count').textContent",
+    );
+    for text in ["found a fix", "Reproducer", "-DRATE=0.25f", "6 calls"] {
+        assert!(result.contains(text), "{result}");
+    }
+}

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::suspects::Suspect;
 use super::workers::Workers;
+use crate::export::html::{Findings, Part, Tone};
 use crate::output::Printable;
 use crate::present::words;
 
@@ -49,6 +50,15 @@ impl Unreduced {
         Self {
             verdict: Verdict::CannotBeJudged,
             reason: reason.into(),
+        }
+    }
+
+    pub fn page(&self) -> Findings {
+        Findings {
+            title: "Bisection",
+            verdict: "Nothing was reduced".into(),
+            tone: Tone::Notable,
+            parts: vec![Part::Code(self.to_string())],
         }
     }
 

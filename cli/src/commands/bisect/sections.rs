@@ -7,8 +7,9 @@ use clrr_format::api::status_name;
 use clrr_source::{Ending, Signature};
 
 use super::report::{Fixed, Minimal, Report};
+use crate::export::html::{Findings, Part, Tone};
 use crate::output::Printable;
-use crate::present::quote::{one_line, shell, visible};
+use crate::present::quote::{one_line, shell, ticks_around, visible};
 use crate::present::style::{ADDED, REMOVED, STRONG, paint};
 use crate::present::words::{count, duration, list, shorten, size};
 
@@ -82,6 +83,36 @@ pub fn markdown(report: &Report) -> String {
     out
 }
 
+pub fn page(report: &Report) -> Findings {
+    let mut parts = Vec::new();
+    for Section { heading, blocks } in sections(report, &inline_code) {
+        parts.push(Part::Heading(heading.into()));
+        parts.extend(blocks.into_iter().map(|block| match block {
+            Block::Sentence(text) => Part::Paragraph(text),
+            Block::Listing {
+                language: "diff",
+                text,
+            } => Part::Diff(lines(&text, FILE_LINES).join("\n")),
+            Block::Listing { text, .. } => Part::Code(lines(&text, FILE_LINES).join("\n")),
+        }));
+    }
+    parts.push(Part::Paragraph(effort(report)));
+    let (tone, fix) = match report.fix {
+        Some(_) => (Tone::Good, "and found a fix"),
+        None => (Tone::Notable, "and found no fix"),
+    };
+    let verdict = format!(
+        "Reduced the failure to {}, {fix}",
+        size(report.minimal.size.bytes as u64)
+    );
+    Findings {
+        title: "Bisection",
+        verdict,
+        tone,
+        parts,
+    }
+}
+
 /// Plain words need no marking.
 fn inline_code(text: &str) -> String {
     let is_plain =
@@ -91,11 +122,6 @@ fn inline_code(text: &str) -> String {
         tick if tick.len() == 1 => format!("`{text}`"),
         ticks => format!("{ticks} {text} {ticks}"),
     }
-}
-
-fn ticks_around(text: &str, least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max();
-    "`".repeat(least.max(longest.unwrap_or(0) + 1))
 }
 
 fn lines(text: &[u8], most: usize) -> Vec<String> {

@@ -254,15 +254,15 @@ impl<'a> Body<'a> {
         };
         self.text += &statement(&before, arguments, after);
         self.text += "\n";
-        if let Some(name) = &result {
-            if function.position("errcode_ret").is_none() {
-                self.line(format_args!(
-                    "status = {name} ? CL_SUCCESS : CL_OUT_OF_RESOURCES;"
-                ));
-            }
+        if let Some(name) = &result
+            && function.position("errcode_ret").is_none()
+        {
+            self.line(format_args!(
+                "status = {name} ? CL_SUCCESS : CL_OUT_OF_RESOURCES;"
+            ));
         }
         if is_target {
-            self.line(format_args!("printf(\"%s\\n\", status_name(status));"));
+            self.line("puts(status_name(status));");
         }
         Ok(result)
     }

@@ -146,6 +146,12 @@ impl Plan {
             calls.truncate(1 + end.with_context(|| obstacle.clone())?);
             remarks.push(format!("The rest of the run is left out, as {obstacle}."));
         }
+        if trace.processes().len() > 1 {
+            remarks.push(format!(
+                "These are the calls of process {} alone.",
+                process + 1
+            ));
+        }
         fill_in_late_data(trace, process, &mut calls)?;
         Ok(Plan {
             process,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use clrr_format::api::{Answer, Query};
 use clrr_format::{Description, Outline, Process};
-use opencl_sys::{CL_DEVICE_EXTENSIONS, CL_DEVICE_EXTENSIONS_WITH_VERSION};
+use opencl_sys::{CL_DEVICE_EXTENSIONS, CL_DEVICE_TYPE};
 
 use crate::present::quote::one_line;
 use crate::present::value::{Shown, enum_text};
@@ -87,7 +87,7 @@ impl DeviceTable {
     }
 }
 
-/// By query and name. Each extension is a row of its own, after all the queries.
+/// By order and name: the device's queries, the platform's, then a row for each extension.
 type Answers = BTreeMap<(u32, String), Cell>;
 
 fn answers_of(device: &Description, platform: Option<&Description>, process: &Process) -> Answers {
@@ -97,14 +97,10 @@ fn answers_of(device: &Description, platform: Option<&Description>, process: &Pr
         .chain(platform)
         .flat_map(|described| &described.replies)
     {
+        let name = enum_text(reply.query.into()).into_owned();
         let is_handle = Query::find(reply.query)
             .is_some_and(|query| matches!(query.answer, Answer::Handles(_)));
-        if is_handle
-            || matches!(
-                reply.query,
-                CL_DEVICE_EXTENSIONS | CL_DEVICE_EXTENSIONS_WITH_VERSION
-            )
-        {
+        if is_handle || name.contains("_EXTENSIONS") {
             continue;
         }
         let mut text = String::new();
@@ -117,7 +113,7 @@ fn answers_of(device: &Description, platform: Option<&Description>, process: &Pr
             is_error: reply.answer.is_err(),
             differs: false,
         };
-        answers.insert((reply.query, enum_text(reply.query.into()).into()), cell);
+        answers.insert((reply.query.wrapping_sub(CL_DEVICE_TYPE), name), cell);
     }
     for extension in device
         .text(CL_DEVICE_EXTENSIONS)

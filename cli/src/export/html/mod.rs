@@ -17,6 +17,7 @@ use bstr::ByteSlice;
 use clrr_format::Trace;
 
 use super::summary_for_others;
+use crate::files::Draft;
 use crate::output::Printable;
 use crate::present::words::{count, shorten};
 use crate::summary::Summary;
@@ -58,6 +59,26 @@ pub fn write(
 
 fn line_count(text: &[u8]) -> String {
     count(text.trim_ascii_end().lines().count(), "line")
+}
+
+/// The file that `--html` names, if it names one. It is checked before the long work starts.
+pub struct PageFile<'a> {
+    draft: Option<Draft>,
+    trace: &'a Path,
+}
+
+impl<'a> PageFile<'a> {
+    pub fn reserve(path: Option<&Path>, force: bool, trace: &'a Path) -> Result<Self> {
+        let draft = path
+            .map(|path| Draft::beside_trace(path, force, trace))
+            .transpose()?;
+        Ok(PageFile { draft, trace })
+    }
+
+    pub fn write(self, trace: &Trace, findings: impl FnOnce() -> Findings) -> Result<()> {
+        let page = |out: &mut dyn Write| write(trace, self.trace, Some(&findings()), out);
+        self.draft.map_or(Ok(()), |draft| draft.write(page))
+    }
 }
 
 /// A page hides control characters as a terminal obeys them, so they are spelled out here too.
