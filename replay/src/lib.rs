@@ -6,16 +6,22 @@
 //! a connection that ends is never mistaken for one.
 
 mod builder;
+mod compare;
 mod confine;
 mod connection;
 mod error;
 mod host;
+mod judge;
 mod keeper;
 mod launch;
+mod plan;
 mod progress;
 mod protocol;
 mod recorded;
+pub mod report;
+mod sources;
 mod target;
+mod typedefs;
 mod worker;
 
 pub use builder::Builder;
@@ -23,7 +29,9 @@ pub use clrr_source::{Built, Job, Steps};
 pub use confine::{TRUST_HINT, tells_of_denial};
 pub use error::{Error, Result};
 pub use host::Host;
+pub use judge::Replay;
 pub use keeper::keep;
+pub use plan::Edits;
 pub use recorded::{DeviceName, RecordedDevice};
 pub use target::{Driver, Survey, Target};
 pub use worker::work;

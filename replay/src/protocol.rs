@@ -9,7 +9,10 @@ use clrr_source::Ending;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::Element;
 use crate::confine::Rights;
+use crate::plan::{Finding, Launched, Plan, Step, Tally};
+use crate::report::Argument;
 use crate::{Built, Driver, Job};
 
 /// The keeper's first line. The number after the version counts changes to these messages.
@@ -54,6 +57,9 @@ pub struct Setup {
 pub enum Work {
     /// Answered by [`Reply::Built`].
     Build(Job),
+    /// Answered by findings, then by [`Reply::Launched`] or [`Reply::Played`].
+    Play(Box<Plan>),
+    Step(Step),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +67,12 @@ pub enum Reply {
     Drivers(Vec<Driver>),
     Devices(Loaded),
     Built(Built),
+    /// More follows.
+    Found(Finding),
+    Played(Tally),
+    Launched(Launched),
+    Described(Argument, Element),
+    Bytes(BString),
     /// The number of the call in flight. More follows.
     Progress(u64),
     Died(Death),
@@ -70,7 +82,7 @@ pub enum Reply {
 impl Reply {
     /// Whether the worker now waits for the caller.
     pub fn is_last(&self) -> bool {
-        !matches!(self, Reply::Progress(_))
+        !matches!(self, Reply::Progress(_) | Reply::Found(_))
     }
 }
 

@@ -86,14 +86,9 @@ impl Host {
         if !self.is_local() {
             return drivers.iter().map(|it| self.survey_one(it)).collect();
         }
-        thread::scope(|scope| {
-            let start = |driver| scope.spawn(move || self.survey_one(driver));
-            let running: Vec<_> = drivers.iter().map(start).collect();
-            let finished = running.into_iter().map(|thread| thread.join());
-            finished
-                .map(|survey| survey.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        })
+        each_at_once(drivers, |it| self.survey_one(it))
+            .into_iter()
+            .collect()
     }
 
     fn survey_one(&self, driver: &Driver) -> Result<Survey> {
@@ -121,4 +116,22 @@ impl Host {
             targets,
         })
     }
+}
+
+/// Maps each item on a thread of its own.
+pub fn each_at_once<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    thread::scope(|scope| {
+        let work = &work;
+        let running: Vec<_> = items
+            .into_iter()
+            .map(|item| scope.spawn(move || work(item)))
+            .collect();
+        let finished = running.into_iter().map(|thread| thread.join());
+        finished
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }

@@ -26,6 +26,7 @@ mod dump;
 mod env;
 mod export;
 mod record;
+mod replay;
 mod scrub;
 mod seal;
 mod show;
@@ -36,6 +37,7 @@ commands! {
     Env => env,
     Show => show,
     Dump => dump,
+    Replay => replay,
     Bisect => bisect,
     Diff => diff,
     Devices => devices,

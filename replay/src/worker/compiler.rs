@@ -23,7 +23,7 @@ pub struct Programs<'a> {
     made: Vec<Object>,
     /// The finished program, or the status of the first call that failed.
     pub program: Cl<Object>,
-    log: BString,
+    pub log: BString,
 }
 
 impl Worker {
@@ -86,7 +86,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn make(&self, job: &Job) -> Result<Programs<'a>> {
-        let context = self.context()?;
+        self.make_in(self.context()?, job)
+    }
+
+    pub fn make_in(&self, context: Object, job: &Job) -> Result<Programs<'a>> {
         let mut programs = Programs {
             worker: self.worker,
             made: Vec::new(),

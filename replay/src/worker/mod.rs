@@ -3,12 +3,14 @@
 mod channel;
 mod compiler;
 mod driver;
+mod player;
 
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+use clrr_format::Trace;
 
-pub use driver::installed_drivers;
+pub use driver::{installed_drivers, with_messages};
 
 use self::channel::Channel;
 use self::compiler::Compiler;
@@ -56,6 +58,14 @@ pub fn work() -> Result<()> {
     loop {
         let reply = match worker.channel.receive() {
             Work::Build(job) => compiler.run(&job).map(Reply::Built),
+            Work::Play(plan) => {
+                let path = start.trace.as_ref().map(|path| path.to_path_lossy());
+                let trace = Trace::open(&path.unwrap_or_default()).map_err(Error::from);
+                trace
+                    .and_then(|trace| player::play(&worker, &compiler, &trace, &plan))
+                    .map(Reply::Played)
+            }
+            Work::Step(_) => Err(Error::refused("no replay is under way")),
         };
         let reply = reply.unwrap_or_else(|error| Reply::Refused(error.to_string()));
         worker.channel.send(&reply)?;

@@ -132,6 +132,14 @@ impl Device {
         Ok(until_nul(&self.info(function, subject, query)?).into())
     }
 
+    /// An answer of up to eight bytes.
+    pub fn number(&self, function: Function, subject: Object, query: u32) -> Option<u64> {
+        let answer = self.info(function, &[subject], query).ok()?;
+        let mut word = [0; 8];
+        word.get_mut(..answer.len())?.copy_from_slice(&answer);
+        Some(u64::from_le_bytes(word))
+    }
+
     /// The platform's answers and the device's.
     pub fn describe(&self) -> (Description, Description) {
         let platform = Handle::new(Kind::Platform, 1);

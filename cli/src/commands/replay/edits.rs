@@ -1,0 +1,68 @@
+//! `--sources`: the builds as someone has edited them in an export.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use clrr_format::{RecordedBuild, Trace};
+use clrr_source::{Build, KERNEL_FILE};
+use rustc_hash::FxHashMap;
+
+/// `folder` is a whole export, or one build's folder, such as the `fixed` that bisect writes.
+pub fn from_folder(trace: &Trace, folder: Option<&Path>) -> Result<BTreeMap<u64, Build>> {
+    let mut edited = BTreeMap::new();
+    let Some(folder) = folder else {
+        return Ok(edited);
+    };
+    let builds = trace.builds()?;
+    let builds: Vec<_> = builds.iter().filter(|it| it.is_from_source()).collect();
+    let folders = folders_by_identity(&builds, folder)?;
+    for recorded in builds {
+        if let Some(folder) = folders.get(&recorded.identity())
+            && let Some(build) = trace.load_build(recorded)?
+        {
+            let changed = build.with_edits_from(folder)?;
+            edited.insert(recorded.call.number, changed);
+        }
+    }
+    Ok(edited)
+}
+
+fn folders_by_identity(
+    builds: &[&RecordedBuild],
+    folder: &Path,
+) -> Result<FxHashMap<u64, PathBuf>> {
+    let name = |build: &RecordedBuild| format!("build-{}", build.call.number);
+    if !folder.join(KERNEL_FILE).is_file() {
+        let inside = builds
+            .iter()
+            .map(|build| (build.identity(), folder.join(name(build))));
+        let found: FxHashMap<_, _> = inside.filter(|(_, path)| path.is_dir()).collect();
+        ensure!(
+            !found.is_empty(),
+            "{} holds no build of this trace; make it with `clrr export --as files`",
+            folder.display()
+        );
+        return Ok(found);
+    }
+    let only = |is_candidate: &dyn Fn(&RecordedBuild) -> bool| {
+        let mut identities = builds
+            .iter()
+            .filter(|it| is_candidate(it))
+            .map(|it| it.identity());
+        identities
+            .next()
+            .filter(|first| identities.all(|other| other == *first))
+    };
+    let by_name = only(&|build| folder.ends_with(name(build)));
+    match by_name
+        .or_else(|| only(&|_| true))
+        .or_else(|| only(&|build| build.failed()))
+    {
+        Some(identity) => Ok([(identity, folder.into())].into_iter().collect()),
+        None => bail!(
+            "the trace has several builds; name {} `build-N`, where N is the call that it is for",
+            folder.display()
+        ),
+    }
+}

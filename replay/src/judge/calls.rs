@@ -1,0 +1,184 @@
+//! Verdicts on single calls.
+
+use clrr_format::api::{Class, Function, enum_name};
+use clrr_format::{Call, Entry, Exit, Failure, ProcessOutline, Trace};
+use clrr_source::Ending;
+use opencl_sys::CL_DEVICE_NOT_FOUND;
+
+use crate::plan::{Status, could_be_from_a_kernel};
+use crate::recorded::device_in;
+use crate::report::{CallVerdict, Outcome, Verdict};
+use crate::{RecordedDevice, Result};
+
+pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
+const NEVER_RETURNED: &str = "never returned";
+/// Hang-up, interrupt, quit, kill and terminate, which have these numbers on every system.
+const SENT_SIGNALS: [i32; 5] = [1, 2, 3, 9, 15];
+
+/// The outcome of a call that was in flight when its process ended.
+pub fn never_returned(trace: &Trace) -> Outcome {
+    let ending = match trace.run().map(|run| run.exit) {
+        Some(Exit::Signal(signal)) if !SENT_SIGNALS.contains(&signal) => Ending::Signal(signal),
+        _ => Ending::Hang,
+    };
+    Outcome {
+        status: NEVER_RETURNED.into(),
+        ..Outcome::new(ending)
+    }
+}
+
+pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
+    let is_same = match (recorded.ending, here.ending) {
+        (Ending::Status(_), _) | (_, Ending::Status(_)) => {
+            recorded.signature() == here.signature() && recorded.kernel == here.kernel
+        }
+        // All that the trace shows is that the call did not return.
+        (Ending::Hang, _) => true,
+        (recorded, here) => recorded == here,
+    };
+    match (recorded.is_success(), here.is_success()) {
+        (true, true) => Verdict::SameSuccess,
+        (true, false) => Verdict::NewFailure,
+        (false, true) => Verdict::PassesHere,
+        (false, false) if is_same => Verdict::Reproduced,
+        (false, false) => Verdict::FailsDifferently,
+    }
+}
+
+/// Whether the application went on after this call had failed.
+pub fn carried_on(trace: &Trace, outline: &ProcessOutline, call: u64) -> bool {
+    let failure = Failure {
+        first: Call::default(),
+        count: 1,
+        last: call,
+    };
+    outline.carried_on_from(&failure, trace.run().map(|run| run.exit))
+}
+
+pub struct Calls<'a> {
+    pub trace: &'a Trace,
+    pub process: usize,
+    pub outline: &'a ProcessOutline,
+}
+
+impl Calls<'_> {
+    pub fn find(&self, number: u64) -> Result<Option<Call>> {
+        let mut entries = self.trace.entries_of(self.process)?;
+        while let Some(entry) = entries.next_entry()? {
+            match entry {
+                Entry::Call(call) if call.number == number => return Ok(Some(call.clone())),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn unjudged(&self, call: u64, function: Function, reason: String) -> CallVerdict {
+        CallVerdict {
+            call,
+            count: 1,
+            function: function.name().into(),
+            query: None,
+            device: None,
+            verdict: Verdict::CannotBeJudged,
+            recorded: None,
+            here: None,
+            reason: Some(reason),
+            carried_on: false,
+        }
+    }
+
+    /// For a call that did not return here.
+    pub fn died_in(&self, call: &Call, here: Outcome) -> CallVerdict {
+        let status = Status {
+            call: call.number,
+            function: call.function,
+            query: call.query(),
+            device: device_in(call),
+            recorded: call.status,
+            here: None,
+            reason: None,
+        };
+        CallVerdict {
+            carried_on: false,
+            ..self.judge(&status, Some(here), false)
+        }
+    }
+
+    /// `is_blind` is whether kernels had run by then without the application's data.
+    pub fn judge(&self, status: &Status, here: Option<Outcome>, is_blind: bool) -> CallVerdict {
+        let recorded = status
+            .recorded
+            .map(|status| Outcome::new(Ending::Status(status)));
+        let recorded = recorded.unwrap_or_else(|| never_returned(self.trace));
+        let mut verdict = here
+            .as_ref()
+            .map_or(Verdict::CannotBeJudged, |here| verdict(&recorded, here));
+        let mut reason = here
+            .is_none()
+            .then_some(status.reason.as_deref().unwrap_or(NOT_REACHED));
+        let runs_kernels = !matches!(status.function.class(), Class::Query | Class::Retain);
+        if is_blind
+            && runs_kernels
+            && status.recorded.is_none_or(could_be_from_a_kernel)
+            && !verdict.fails_here()
+        {
+            verdict = Verdict::CannotBeJudged;
+            reason = Some(
+                "a kernel may have caused it, and the trace lacks the data. Record with `clrr record --data`",
+            );
+        }
+        let device = status
+            .device
+            .and_then(|it| RecordedDevice::with_handle(self.outline, it));
+        CallVerdict {
+            query: status.query.map(query_name),
+            device: device.map(|device| device.name()),
+            verdict,
+            carried_on: !recorded.is_success() && self.was_survived(status),
+            recorded: Some(recorded),
+            here,
+            reason: reason.map(Into::into),
+            ..self.unjudged(status.call, status.function, String::new())
+        }
+    }
+
+    /// Like calls count as one, so it is the last of them that tells.
+    fn was_survived(&self, status: &Status) -> bool {
+        let failures = &self.outline.failures;
+        let is_alike = |failure: &&Failure| {
+            let first = &failure.first;
+            (first.function, first.status, first.query())
+                == (status.function, status.recorded, status.query)
+                && (first.function.subject().is_none()
+                    || device_in(first) == status.device
+                    || first.query().is_none())
+        };
+        if status.recorded.is_none() {
+            // A program may well exit while another of its threads waits in a call.
+            return self
+                .trace
+                .run()
+                .is_some_and(|run| run.exit == Exit::Code(0));
+        }
+        let last = failures
+            .iter()
+            .filter(is_alike)
+            .map(|it| it.last)
+            .max()
+            .unwrap_or(status.call);
+        // A search for devices that other trouble came after has found some elsewhere.
+        let is_search = |status| status == Some(CL_DEVICE_NOT_FOUND);
+        let others = failures
+            .iter()
+            .filter(|it| !is_search(it.first.status))
+            .map(|it| it.last);
+        let mut others = others.chain(self.outline.unfinished.iter().map(|call| call.number));
+        carried_on(self.trace, self.outline, last)
+            || (is_search(status.recorded) && others.any(|other| other > last))
+    }
+}
+
+pub fn query_name(query: u32) -> String {
+    enum_name(query.into()).map_or(format!("{query:#x}"), Into::into)
+}

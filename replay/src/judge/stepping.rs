@@ -1,0 +1,270 @@
+//! Launch by launch: on one device to the first NaN, and on two to the first difference.
+
+use bstr::BString;
+use clrr_format::Handle;
+use clrr_format::api::Class;
+
+use super::run::{End, Pause, Session};
+use super::{Replay, excuse};
+use crate::compare::{Compared, Comparison};
+use crate::plan::{Finding, Launched, Moment, Pass, Plan, STRETCH, Step};
+use crate::protocol::{Death, Reply};
+use crate::report::{FirstNan, Parting, Stepped};
+use crate::{Edits, Error, Result, Target};
+
+/// The memory of the launch at which two devices part.
+pub struct Snapshot {
+    pub process: usize,
+    pub buffers: Vec<Contents>,
+}
+
+pub struct Contents {
+    pub handle: Handle,
+    pub before: Vec<u8>,
+    /// As the first device left it, if the second left something else.
+    pub after: Option<Vec<u8>>,
+}
+
+/// Prefers a NaN that comes from finite inputs. With `to_the_end`, also tells how the worker dies.
+pub fn alone(
+    session: &mut Session,
+    plan: &Plan,
+    to_the_end: bool,
+) -> Result<(Option<FirstNan>, Option<Death>)> {
+    let (mut pause, mut first) = (session.begin(plan)?, None::<FirstNan>);
+    loop {
+        match pause {
+            Pause::End(End::Died(death)) if session.blind_launch().is_none() => {
+                return Ok((first, Some(death)));
+            }
+            Pause::End(_) => return Ok((first, None)),
+            Pause::Launched(launched) => {
+                let is_better = |nan: &FirstNan| {
+                    first
+                        .as_ref()
+                        .is_none_or(|it| nan.from_finite_inputs && !it.from_finite_inputs)
+                };
+                first = launched.nan.filter(is_better).or(first);
+            }
+        }
+        if !to_the_end && first.as_ref().is_some_and(|nan| nan.from_finite_inputs) {
+            return Ok((first, None));
+        }
+        pause = session.next_launch()?;
+    }
+}
+
+impl Replay<'_> {
+    /// Runs two devices, or one device with two sets of edits, on equal inputs.
+    pub fn step(&self, sides: [(&Target, &Edits); 2]) -> Result<(Stepped, Option<Snapshot>)> {
+        let mut stepped = Stepped {
+            devices: [0, 1],
+            launches: 0,
+            noisy: 0,
+            parting: None,
+            incomplete: None,
+        };
+        let mut run = || {
+            let mut pair = Pair {
+                sessions: [
+                    Session::open(self, sides[0].0)?,
+                    Session::open(self, sides[1].0)?,
+                ],
+                stepped: &mut stepped,
+            };
+            for (process, outline) in self.trace.outline()?.processes.iter().enumerate() {
+                let has_launches = outline
+                    .functions
+                    .keys()
+                    .any(|it| it.class() == Class::Launch);
+                if has_launches
+                    && self.trace.processes()[process].has_data
+                    && let Some(buffers) = pair.run(process, sides.map(|side| side.1))?
+                {
+                    return Ok(Some(Snapshot { process, buffers }));
+                }
+            }
+            Ok(None)
+        };
+        match run() {
+            Ok(snapshot) => Ok((stepped, snapshot)),
+            Err(error) => Ok((
+                Stepped {
+                    incomplete: Some(excuse(error)?),
+                    ..stepped
+                },
+                None,
+            )),
+        }
+    }
+}
+
+struct Pair<'a> {
+    sessions: [Session<'a>; 2],
+    stepped: &'a mut Stepped,
+}
+
+fn unexpected(reply: Reply) -> Error {
+    match reply {
+        Reply::Died(death) => Error::Refused(format!(
+            "a driver ended at call {}: {}",
+            death.call, death.ending
+        )),
+        _ => Error::refused("a driver does not give access to a launch's memory"),
+    }
+}
+
+impl Session<'_> {
+    fn fetch(&mut self, buffer: usize, moment: Moment, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for offset in (0..length).step_by(STRETCH) {
+            match self.ask(Step::Fetch(buffer, moment, offset))? {
+                Reply::Bytes(stretch) => bytes.extend_from_slice(&stretch),
+                other => return Err(unexpected(other)),
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn put(&mut self, buffer: usize, bytes: &[u8]) -> Result<()> {
+        for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
+            match self.ask(Step::Put(buffer, index * STRETCH, BString::from(stretch)))? {
+                Reply::Bytes(_) => {}
+                other => return Err(unexpected(other)),
+            }
+        }
+        Ok(())
+    }
+
+    fn trouble(&self) -> Option<String> {
+        self.findings.iter().find_map(|finding| match finding {
+            Finding::Unjudged { call, reason, .. } => Some(format!("call {call}: {reason}")),
+            Finding::Blind(call) => Some(format!(
+                "from call {call} on, kernels lack the application's data"
+            )),
+            _ => None,
+        })
+    }
+}
+
+impl Pair<'_> {
+    fn both<T: Send>(
+        &mut self,
+        work: impl Fn(&mut Session, usize) -> Result<T> + Sync,
+    ) -> Result<[T; 2]> {
+        let [first, second] = &mut self.sessions;
+        let mut results =
+            crate::target::each_at_once([(first, 0), (second, 1)], |(session, side)| {
+                work(session, side)
+            });
+        let second = results.remove(1);
+        Ok([results.remove(0)?, second?])
+    }
+
+    fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Vec<Contents>>> {
+        let mut pauses = self.both(|session, side| {
+            session.begin(&session.plan(process, Pass::Step, edits[side])?)
+        })?;
+        loop {
+            let trouble = self.sessions.iter().find_map(Session::trouble);
+            self.stepped.incomplete = self.stepped.incomplete.take().or(trouble);
+            let (first, second) = match pauses {
+                [Pause::Launched(first), Pause::Launched(second)]
+                    if is_same_launch(&first, &second) =>
+                {
+                    (first, second)
+                }
+                [Pause::End(End::Finished(_)), Pause::End(End::Finished(_))] => return Ok(None),
+                [Pause::End(End::Died(death)), _] | [_, Pause::End(End::Died(death))] => {
+                    return Err(unexpected(Reply::Died(death)));
+                }
+                _ => return Err(Error::refused("the devices do not run the same launches")),
+            };
+            self.stepped.launches += 1;
+            self.stepped.parting = self.compare(&first, &second)?;
+            if self.stepped.parting.is_some() {
+                return self.snapshot(&first, &second).map(Some);
+            }
+            pauses = self.both(|session, _| session.next_launch())?;
+        }
+    }
+
+    /// Where the outputs differ without blame, the second device takes the first's.
+    fn compare(&mut self, first: &Launched, second: &Launched) -> Result<Option<Parting>> {
+        let pairs = || first.buffers.iter().zip(&second.buffers);
+        let has_equal_inputs = pairs().all(|(a, b)| a.before == b.before);
+        if !has_equal_inputs {
+            self.stepped
+                .incomplete
+                .get_or_insert(format!("call {} had unequal inputs", first.call));
+        }
+        let (mut outputs, mut is_noisy) = (Vec::new(), false);
+        for (buffer, (touched, _)) in pairs().enumerate().filter(|(_, (a, b))| a.after != b.after) {
+            let [expected, found] =
+                self.both(|it, _| it.fetch(buffer, Moment::After, touched.length))?;
+            let (argument, element) = match self.sessions[0].ask(Step::Describe(buffer))? {
+                Reply::Described(argument, element) => (argument, element),
+                other => return Err(unexpected(other)),
+            };
+            let tolerance = self.sessions[0].replay.tolerance;
+            let compare = |reruns: &[[&[u8]; 2]]| {
+                Comparison {
+                    element,
+                    tolerance,
+                    offset: 0,
+                    expected: &expected,
+                    found: &found,
+                    reruns,
+                    is_poisoned: false,
+                }
+                .run()
+            };
+            if has_equal_inputs && compare(&[]) != Compared::WithinTolerance {
+                let again = self.both(|it, _| it.fetch(buffer, Moment::Again, touched.length))?;
+                if let Compared::Different(difference) =
+                    compare(&[[&expected, &again[0]], [&found, &again[1]]])
+                {
+                    return Ok(Some(Parting {
+                        argument,
+                        launch: first.launch,
+                        difference,
+                    }));
+                }
+                is_noisy = true;
+            }
+            outputs.push((buffer, expected));
+        }
+        self.stepped.noisy += u64::from(is_noisy);
+        for (buffer, bytes) in outputs {
+            self.sessions[1].put(buffer, &bytes)?;
+        }
+        Ok(None)
+    }
+
+    fn snapshot(&mut self, first: &Launched, second: &Launched) -> Result<Vec<Contents>> {
+        let session = &mut self.sessions[0];
+        let pairs = first.buffers.iter().zip(&second.buffers).enumerate();
+        let contents = pairs.map(|(buffer, (a, b))| {
+            let mut fetch = |moment| session.fetch(buffer, moment, a.length);
+            Ok(Contents {
+                handle: a.handle,
+                before: fetch(Moment::Before)?,
+                after: (a.after != b.after)
+                    .then(|| fetch(Moment::After))
+                    .transpose()?,
+            })
+        });
+        contents.collect()
+    }
+}
+
+fn is_same_launch(first: &Launched, second: &Launched) -> bool {
+    let lengths = |launched: &Launched| {
+        launched
+            .buffers
+            .iter()
+            .map(|it| it.length)
+            .collect::<Vec<_>>()
+    };
+    first.call == second.call && lengths(first) == lengths(second)
+}

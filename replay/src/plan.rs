@@ -1,0 +1,188 @@
+//! What a worker is told to replay, and what it tells of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::BString;
+use clrr_format::Handle;
+use clrr_format::api::Function;
+use clrr_source::Build;
+use opencl_sys::*;
+use serde::{Deserialize, Serialize};
+
+use crate::report::{FirstNan, KernelTime, Outcome, ReadBacks, WrongResult};
+
+/// What fresh memory is filled with in the second run. As any type of number it is large.
+pub const POISON: u8 = 0x5B;
+
+/// Changes to the recorded builds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Edits {
+    /// In place of the options of each build from source.
+    pub options: Option<BString>,
+    /// In place of the builds of these calls.
+    pub builds: BTreeMap<u64, Build>,
+}
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.options.is_none() && self.builds.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub process: usize,
+    /// The recorded device whose answers are compared.
+    pub device: Handle,
+    /// Whether the device here has that one's name and driver version.
+    pub is_same_device: bool,
+    pub pass: Pass,
+    /// The last call to issue.
+    pub until: u64,
+    /// The one call to tell of.
+    pub focus: Option<u64>,
+    /// Launches from this call on are left out.
+    pub launches_end: u64,
+    pub edits: Edits,
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pass {
+    /// These builds, and what they need.
+    Builds(BTreeSet<u64>),
+    /// Every call, with fresh memory zeroed. Read-backs that differ are kept as suspects.
+    First,
+    /// Every call again, with fresh memory poisoned, to judge the suspects.
+    Second,
+    /// Stops after each launch.
+    Step,
+}
+
+/// Sent as it is found, so that a crash loses none. Of like calls, only the first is sent.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Finding {
+    Built {
+        call: u64,
+        outcome: Outcome,
+    },
+    /// A call that failed in the recording or here.
+    Status(Status),
+    Unjudged {
+        call: u64,
+        function: Function,
+        reason: String,
+    },
+    Answer {
+        query: u32,
+        recorded: BString,
+        here: Result<BString, i32>,
+    },
+    Adapted(String),
+    /// This launch, and each later one, runs on other data than the application's.
+    Blind(u64),
+    /// This call's read-back differs from the recording.
+    Suspect(u64),
+    Wrong(WrongResult),
+    /// A read-back holds a NaN.
+    Nan,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub call: u64,
+    pub function: Function,
+    pub query: Option<u32>,
+    pub device: Option<Handle>,
+    /// `None` if it never returned.
+    pub recorded: Option<i32>,
+    /// `None` if it was not issued.
+    pub here: Option<i32>,
+    /// Why not, unless an earlier finding tells.
+    pub reason: Option<String>,
+}
+
+impl Finding {
+    /// The call that it is a verdict on.
+    pub fn call(&self) -> Option<u64> {
+        match self {
+            Finding::Built { call, .. } | Finding::Unjudged { call, .. } => Some(*call),
+            Finding::Status(status) => Some(status.call),
+            _ => None,
+        }
+    }
+
+    pub fn suspect(&self) -> Option<u64> {
+        match self {
+            Finding::Suspect(call) => Some(*call),
+            _ => None,
+        }
+    }
+}
+
+/// What a replay that reached its end counted.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub issued: u64,
+    pub left_out: u64,
+    /// How many like calls each finding stands for, by its call.
+    pub repeats: BTreeMap<u64, u64>,
+    pub read_backs: ReadBacks,
+    pub kernel_times: Vec<KernelTime>,
+    /// The first launch that was left out to save time.
+    pub launches_ended: Option<u64>,
+}
+
+/// Whether a kernel that went astray could cause this status, unlike a wrong argument.
+pub fn could_be_from_a_kernel(status: i32) -> bool {
+    let is_refusal = status == CL_SUCCESS
+        || (CL_MAX_SIZE_RESTRICTION_EXCEEDED..=CL_INVALID_VALUE).contains(&status);
+    let is_of_a_build = [
+        CL_BUILD_PROGRAM_FAILURE,
+        CL_COMPILE_PROGRAM_FAILURE,
+        CL_LINK_PROGRAM_FAILURE,
+    ];
+    status == CL_INVALID_COMMAND_QUEUE || !(is_refusal || is_of_a_build.contains(&status))
+}
+
+/// The most bytes of a buffer that one message carries.
+pub const STRETCH: usize = 16 << 20;
+
+/// A launch that a stepping worker has run, and now stands at.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Launched {
+    pub call: u64,
+    /// Which launch of this kernel it is, from 1.
+    pub launch: u64,
+    pub buffers: Vec<Touched>,
+    pub nan: Option<FirstNan>,
+}
+
+/// Memory that a launch was given. The hashes are of its contents.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Touched {
+    pub handle: Handle,
+    pub length: usize,
+    pub before: u64,
+    pub after: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Moment {
+    Before,
+    After,
+    /// After the launch has been run once more from the same inputs.
+    Again,
+}
+
+/// What a worker that stands at a launch can be asked. Buffers go by position in [`Launched`].
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Step {
+    /// Answered by the argument and what it holds.
+    Describe(usize),
+    /// Answered by a stretch of bytes from this offset.
+    Fetch(usize, Moment, usize),
+    /// Replaces the buffer's contents from this offset.
+    Put(usize, usize, BString),
+    Next,
+}

@@ -1,0 +1,115 @@
+//! Calls that make objects, and what they need on a device other than the recorded one.
+
+use clrr_format::api::{Function, Kind, Returns, Role};
+use clrr_format::{Call, Handle};
+use opencl_sys::*;
+
+use super::frame::Frame;
+use super::{Player, Tried};
+use crate::worker::driver::{Object, message_callback};
+
+impl Player<'_> {
+    pub(super) fn create(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        self.prepare(call, frame)?;
+        let Returns::New(kind) = call.function.returns() else {
+            return self.create_several(call, frame);
+        };
+        if call.function == Function::clCreateProgramWithBinary
+            && let Some(status) = self.rebuild_binary(call, frame)?
+        {
+            return Ok(status);
+        }
+        match kind {
+            _ if !call.succeeded() => {}
+            Kind::Context => self.adapt_context(frame),
+            Kind::Queue => self.adapt_queue(call, frame),
+            Kind::Mem => self.fill_when_made(call, frame)?,
+            Kind::Svm => self.check_allocation(call)?,
+            _ => {}
+        }
+        let status = self.invoke(frame)?;
+        let (handle, object) = (call.result().handle(), Object(frame.result));
+        let parent = match call.function {
+            Function::clCloneKernel => self.objects.ancestor(call.arg(0).handle(), Kind::Program),
+            _ => call.arg(0).handle(),
+        };
+        if self.objects.adopt(handle, kind, object, parent) {
+            match kind {
+                Kind::Kernel => self.kernel_made(handle, call.named("kernel").handle()),
+                Kind::Event => self.waits.open_user_event(handle),
+                Kind::Mem => self.memory_made(call, object, frame),
+                Kind::Svm => self.allocation_made(call, object)?,
+                _ => {}
+            }
+        }
+        self.recycle(frame);
+        // An allocation that fails has no status of its own.
+        let has_status = call.function.position_of(Role::OutError).is_some();
+        match call.status {
+            Some(recorded) if !has_status && object.0 == 0 && handle == Handle::NULL => {
+                Ok(recorded)
+            }
+            _ => Ok(status),
+        }
+    }
+
+    /// Sub-devices, or all the kernels of a program.
+    fn create_several(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let status = self.invoke(frame)?;
+        let params = call.function.params().iter().enumerate();
+        for (position, param) in params.filter(|_| status == CL_SUCCESS) {
+            let Role::OutHandles(kind, ..) = param.role else {
+                continue;
+            };
+            let recorded = call.output(position);
+            let made = frame.slot(position).iter().take_while(|&&it| it != 0);
+            for (index, object) in made.copied().map(Object).enumerate() {
+                let by_name = (kind == Kind::Kernel).then(|| self.handle_by_name(object, recorded));
+                let handle = by_name.flatten().or(recorded.handles().nth(index));
+                let handle = handle.unwrap_or_default();
+                if self
+                    .objects
+                    .adopt(handle, kind, object, call.arg(0).handle())
+                    && kind == Kind::Kernel
+                {
+                    self.kernel_made(handle, Handle::NULL);
+                }
+            }
+        }
+        Ok(status)
+    }
+
+    /// A context of a type becomes one of the chosen device. Each listens to the driver.
+    fn adapt_context(&self, frame: &mut Frame) {
+        if frame.function == Function::clCreateContextFromType {
+            frame.function = Function::clCreateContext;
+            frame.words[1] = 1;
+            frame.list(2, &[self.device.id.0], 0);
+            frame.room(5, 1);
+        }
+        frame.set("pfn_notify", message_callback());
+        frame.set("user_data", 0);
+    }
+
+    /// Profiles the queue if kernels are timed, and uses the call of OpenCL 1.x if it must.
+    fn adapt_queue(&self, call: &Call, frame: &mut Frame) {
+        let profiling = if self.process.has_data {
+            CL_QUEUE_PROFILING_ENABLE
+        } else {
+            0
+        };
+        if call.function == Function::clCreateCommandQueue {
+            frame.words[2] |= profiling;
+            return;
+        }
+        let key = CL_QUEUE_PROPERTIES.into();
+        let pairs = call.named("properties").list().chunks_exact(2);
+        let (bits, others): (Vec<_>, Vec<_>) = pairs.partition(|pair| pair[0] == key);
+        let bits = bits.first().map_or(0, |pair| pair[1]) | profiling;
+        if self.address(call.function).is_none() {
+            (frame.function, frame.words[2]) = (Function::clCreateCommandQueue, bits);
+        } else if profiling != 0 {
+            frame.list(2, &[vec![key, bits], others.concat()].concat(), 0);
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Running one launch alone, and showing its memory before and after.
+
+use clrr_format::api::{Function, Kind};
+use clrr_format::{Call, Handle, fingerprint};
+use opencl_sys::*;
+
+use super::frame::Frame;
+use super::kernels::Use;
+use super::memory::{image_kind, image_region};
+use super::read_backs::may_hold_nan;
+use super::{Player, Skip, Tried};
+use crate::Error;
+use crate::compare::Element;
+use crate::plan::{Launched, Moment, STRETCH, Step, Touched};
+use crate::protocol::{Reply, Work};
+use crate::report::{Argument, FirstNan};
+use crate::worker::driver::{Cl, Object, address_of};
+
+/// How all of a buffer, an image or an allocation is read and written.
+#[derive(Clone, Copy)]
+enum Access {
+    Buffer,
+    Image([u64; 3]),
+    /// With this `memcpy`.
+    Pointer(Function),
+}
+
+struct Buffer {
+    handle: Handle,
+    object: Object,
+    access: Access,
+    used: Use,
+    before: Vec<u8>,
+    after: Vec<u8>,
+    again: Option<Vec<u8>>,
+}
+
+fn unreadable(_: i32) -> Skip {
+    Skip::Cannot("the driver does not give access to the memory of its arguments".into())
+}
+
+impl Player<'_> {
+    /// `launch` counts the launches of its kernel; it is `None` for a command buffer.
+    pub(super) fn step(
+        &mut self,
+        call: &Call,
+        frame: &mut Frame,
+        launch: Option<u64>,
+    ) -> Tried<i32> {
+        let can_stop = !self.waits.has_open_user_event() && !self.is_blind && call.succeeded();
+        let Some(launch) = launch.filter(|_| can_stop) else {
+            if call.succeeded() {
+                self.findings.unjudged(
+                    call,
+                    "it waits for a user event, or is a command buffer".into(),
+                )?;
+            }
+            return Ok(self.submit(call, frame, false)?.0);
+        };
+        self.before_blocking();
+        for &queue in &self.objects.queues {
+            let _ = self.device.on(Function::clFinish, queue);
+        }
+        let queue = self.own_queue(call.arg(0).handle())?;
+        let mut buffers = self.buffers_of(call);
+        for buffer in &mut buffers {
+            self.transfer(
+                queue,
+                buffer.object,
+                buffer.access,
+                &mut buffer.before,
+                false,
+            )
+            .map_err(unreadable)?;
+        }
+        let (status, _) = self.submit(call, frame, false)?;
+        if status != CL_SUCCESS {
+            return Ok(status);
+        }
+        if let Err(status) = self.device.on(Function::clFinish, Object(frame.words[0])) {
+            return Ok(status);
+        }
+        for buffer in &mut buffers {
+            buffer.after = self.contents(queue, buffer)?;
+        }
+        let touched = |buffer: &Buffer| Touched {
+            handle: buffer.handle,
+            length: buffer.before.len(),
+            before: fingerprint(&buffer.before),
+            after: fingerprint(&buffer.after),
+        };
+        let launched = Launched {
+            call: call.number,
+            launch,
+            buffers: buffers.iter().map(touched).collect(),
+            nan: self.new_nan(&buffers, launch),
+        };
+        self.answer_until_next(Reply::Launched(launched), queue, &mut buffers, frame)?;
+        Ok(status)
+    }
+
+    fn answer_until_next(
+        &mut self,
+        mut reply: Reply,
+        queue: Object,
+        buffers: &mut [Buffer],
+        frame: &mut Frame,
+    ) -> Tried<()> {
+        loop {
+            self.worker.channel.send(&reply)?;
+            reply = match self.worker.channel.receive() {
+                Work::Step(Step::Next) => return Ok(()),
+                Work::Step(Step::Describe(at)) => {
+                    let (argument, element) = self.describe(&buffers[at]);
+                    Reply::Described(argument, element)
+                }
+                Work::Step(Step::Fetch(at, moment, offset)) => {
+                    if matches!(moment, Moment::Again) && buffers[at].again.is_none() {
+                        self.run_again(queue, buffers, frame)?;
+                    }
+                    let bytes = match (moment, &buffers[at]) {
+                        (Moment::Before, buffer) => &buffer.before,
+                        (
+                            Moment::Again,
+                            Buffer {
+                                again: Some(again), ..
+                            },
+                        ) => again,
+                        (_, buffer) => &buffer.after,
+                    };
+                    Reply::Bytes(bytes[offset..bytes.len().min(offset + STRETCH)].into())
+                }
+                Work::Step(Step::Put(at, offset, bytes)) => {
+                    let Buffer {
+                        object,
+                        access,
+                        after,
+                        ..
+                    } = &mut buffers[at];
+                    after[offset..][..bytes.len()].copy_from_slice(&bytes);
+                    if offset + bytes.len() == after.len() {
+                        self.transfer(queue, *object, *access, after, true)
+                            .map_err(unreadable)?;
+                    }
+                    Reply::Bytes(Default::default())
+                }
+                _ => return Err(Skip::Error(Error::refused("a replay is under way").into())),
+            };
+        }
+    }
+
+    /// Leaves memory as the first run left it.
+    fn run_again(&mut self, queue: Object, buffers: &mut [Buffer], frame: &mut Frame) -> Tried<()> {
+        for buffer in buffers.iter_mut() {
+            self.transfer(
+                queue,
+                buffer.object,
+                buffer.access,
+                &mut buffer.before,
+                true,
+            )
+            .map_err(unreadable)?;
+        }
+        for name in ["num_events", "wait_list", "event"] {
+            frame.set(name, 0);
+        }
+        self.invoke(frame)?;
+        let _ = self.device.on(Function::clFinish, Object(frame.words[0]));
+        for buffer in buffers.iter_mut() {
+            buffer.again = Some(self.contents(queue, buffer)?);
+        }
+        for buffer in buffers {
+            self.transfer(queue, buffer.object, buffer.access, &mut buffer.after, true)
+                .map_err(unreadable)?;
+        }
+        Ok(())
+    }
+
+    fn buffers_of(&self, call: &Call) -> Vec<Buffer> {
+        let kernel_handle = call.named("kernel").handle();
+        let mut buffers: Vec<Buffer> = Vec::new();
+        let Some(kernel) = self.objects.kernels.get(&kernel_handle) else {
+            return buffers;
+        };
+        for (index, handle) in kernel.memory() {
+            let is_new = buffers.iter().all(|buffer| buffer.handle != handle);
+            let object = self.objects.find(handle).filter(|_| is_new);
+            if let Some((object, (access, length))) =
+                object.and_then(|it| Some((it, self.access(handle, it)?)))
+            {
+                buffers.push(Buffer {
+                    handle,
+                    object,
+                    access,
+                    used: Use {
+                        call: call.number,
+                        kernel: kernel_handle,
+                        identity: kernel.identity.clone(),
+                        index,
+                    },
+                    before: vec![0; length as usize],
+                    after: Vec::new(),
+                    again: None,
+                });
+            }
+        }
+        buffers
+    }
+
+    /// With the length of the contents. `None` for a pipe.
+    fn access(&self, handle: Handle, object: Object) -> Option<(Access, u64)> {
+        if handle.kind() == Some(Kind::Svm) {
+            let allocation = self.memory.allocations.get(&handle)?;
+            let copy = if allocation.is_usm {
+                Function::clEnqueueMemcpyINTEL
+            } else {
+                Function::clEnqueueSVMMemcpy
+            };
+            return Some((Access::Pointer(copy), allocation.length));
+        }
+        if let Some(kind) = image_kind(self.device, object) {
+            let region = image_region(self.device, object, kind);
+            return Some((
+                Access::Image(region),
+                region.iter().product::<u64>() * kind.element_size,
+            ));
+        }
+        let number = |query| {
+            self.device
+                .number(Function::clGetMemObjectInfo, object, query)
+        };
+        let is_buffer = number(CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER.into();
+        is_buffer.then_some((Access::Buffer, number(CL_MEM_SIZE)?))
+    }
+
+    fn contents(&self, queue: Object, buffer: &Buffer) -> Tried<Vec<u8>> {
+        let mut bytes = vec![0; buffer.before.len()];
+        self.transfer(queue, buffer.object, buffer.access, &mut bytes, false)
+            .map_err(unreadable)?;
+        Ok(bytes)
+    }
+
+    /// `bytes` has the length that [`Player::access`] gave.
+    fn transfer(
+        &self,
+        queue: Object,
+        object: Object,
+        access: Access,
+        bytes: &mut [u8],
+        is_write: bool,
+    ) -> Cl<()> {
+        use Function::*;
+        let (length, host) = (bytes.len() as u64, address_of(bytes));
+        let (mut origin, mut region) = ([0u64; 3], [0u64; 3]);
+        let (function, middle) = match access {
+            Access::Buffer => {
+                let function = if is_write {
+                    clEnqueueWriteBuffer
+                } else {
+                    clEnqueueReadBuffer
+                };
+                (function, vec![object.0, 1, 0, length, host])
+            }
+            Access::Image(whole) => {
+                region.copy_from_slice(&whole);
+                let function = if is_write {
+                    clEnqueueWriteImage
+                } else {
+                    clEnqueueReadImage
+                };
+                (
+                    function,
+                    vec![
+                        object.0,
+                        1,
+                        address_of(&mut origin),
+                        address_of(&mut region),
+                        0,
+                        0,
+                        host,
+                    ],
+                )
+            }
+            Access::Pointer(copy) if is_write => (copy, vec![1, object.0, host, length]),
+            Access::Pointer(copy) => (copy, vec![1, host, object.0, length]),
+        };
+        self.worker.beacon.beat();
+        // SAFETY: the call blocks, and `bytes` is as long as all of the object.
+        unsafe {
+            self.device
+                .call(function, &[&[queue.0], &middle[..], &[0; 3]].concat())
+        }
+    }
+
+    fn describe(&mut self, buffer: &Buffer) -> (Argument, Element) {
+        let (argument, element) = self.argument(&buffer.used);
+        (argument, self.channel_of(buffer.handle).unwrap_or(element))
+    }
+
+    fn new_nan(&mut self, buffers: &[Buffer], launch: u64) -> Option<FirstNan> {
+        let mut changed = buffers
+            .iter()
+            .filter(|it| it.before != it.after && may_hold_nan(&it.after));
+        let (argument, element, count) = changed.find_map(|buffer| {
+            let (argument, element) = self.describe(buffer);
+            let pairs = element
+                .floats(&buffer.after)
+                .zip(element.floats(&buffer.before));
+            let mut new =
+                pairs.filter(|((_, after), (_, before))| after.is_nan() && !before.is_nan());
+            Some((argument, new.next()?.0.0 as u64, new.count() as u64 + 1))
+        })?;
+        let from_finite_inputs = buffers.iter().all(|buffer| {
+            let mut inputs = self.describe(buffer).1.floats(&buffer.before);
+            inputs.all(|(_, number)| number.is_finite())
+        });
+        Some(FirstNan {
+            argument,
+            launch,
+            element,
+            count,
+            from_finite_inputs,
+        })
+    }
+}
