@@ -137,6 +137,35 @@ fn what_looks_suspect_is_not_blamed_for_an_unrelated_error() {
 }
 
 #[test]
+fn names_that_resemble_built_ins_and_lists_that_resemble_numbers_get_no_cause() {
+    for body in [
+        "*x = work_group_size;",
+        "*x = sub_group_count;",
+        "int sizes[] = {SIZES} *x = 1;",
+    ] {
+        let source = format!("kernel void k(global int *x) {{ {body} }}\n");
+        assert_eq!(
+            rules_of_build(Driver::Oclgrind, &source, "-DSIZES=1,2"),
+            [""; 0],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn an_optional_built_in_is_told_apart_from_a_newer_one() {
+    let source = "kernel void k(global int *x) { *x = work_group_reduce_add(*x); }\n";
+    assert_eq!(
+        rules_of_build(Driver::Intel, source, ""),
+        ["language-version"]
+    );
+    assert_eq!(
+        rules_of_build(Driver::Pocl3, source, ""),
+        ["missing-extension"]
+    );
+}
+
+#[test]
 fn failed_calls_get_their_causes() {
     for (mode, rule) in [
         ("small-buffer", "small-buffer"),

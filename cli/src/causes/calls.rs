@@ -46,13 +46,13 @@ impl FailedCall<'_> {
 
 /// `None` if the trace does not hold the list. Features of OpenCL C count as extensions.
 pub(super) fn has_extension(described: &Description, extension: &str) -> Option<bool> {
-    let lists = [
-        CL_DEVICE_EXTENSIONS,
-        CL_PLATFORM_EXTENSIONS,
-        CL_DEVICE_OPENCL_C_FEATURES,
-    ];
+    let lists: &[u32] = match extension.starts_with("__opencl_c_") {
+        true => &[CL_DEVICE_OPENCL_C_FEATURES],
+        false => &[CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS],
+    };
     let mut lists = lists
-        .into_iter()
+        .iter()
+        .copied()
         .filter_map(|query| described.reply(query)?.as_ref().ok())
         .peekable();
     lists.peek()?;

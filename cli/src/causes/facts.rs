@@ -213,3 +213,8 @@ pub(super) fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
         .filter(|word| !word.is_empty())
 }
+
+/// `float` for `float4`.
+pub(super) fn scalar_of(word: &[u8]) -> &BStr {
+    word.trim_end_with(|c| c.is_ascii_digit()).as_bstr()
+}

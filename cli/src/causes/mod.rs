@@ -8,6 +8,7 @@ mod facts;
 mod headers;
 mod language;
 mod options;
+mod support;
 mod text;
 
 use bstr::BString;
@@ -30,10 +31,10 @@ const BUILD_RULES: &[BuildRule] = &[
     options::stray_word,
     options::dangling_flag,
     options::vendor_option,
-    language::missing_extension,
-    language::refused_version,
-    language::newer_built_in,
-    language::generic_pointer,
+    support::missing_extension,
+    support::refused_version,
+    support::newer_built_in,
+    support::generic_pointer,
     language::reserved_word,
     language::redefined_built_in,
     language::double_literal,

@@ -9,6 +9,9 @@ use opencl_sys::CL_INVALID_KERNEL_NAME;
 use super::facts::{line_of, words_of};
 use super::{Cause, FailedBuild, cite};
 
+/// How the names of the macros begin that are the compiler's to define, not the application's.
+const PREDEFINED: [&str; 7] = ["CL_", "CLK_", "__", "M_", "DBL_", "HALF_", "NULL"];
+
 /// Where each source string after the first begins.
 fn seams(build: &Build) -> Vec<usize> {
     let ends = build.strings.iter().scan(0, |end, string| {
@@ -169,7 +172,7 @@ pub fn decimal_comma(facts: &FailedBuild) -> Option<Cause> {
         "invalid suffix",
         "too many arguments",
         "no matching function",
-        "expected",
+        "expected identifier",
     ];
     let error = facts.first_error_with(&symptoms)?;
     let is_bad_number = error.message.starts_with(b"invalid");
@@ -233,8 +236,9 @@ pub fn decimal_comma(facts: &FailedBuild) -> Option<Cause> {
 
 pub fn undefined_macro(facts: &FailedBuild) -> Option<Cause> {
     let name = facts.undeclared()?;
-    let is_macro_like =
-        name.len() > 2 && !name.iter().any(u8::is_ascii_lowercase) && !name.starts_with(b"CL");
+    let is_macro_like = name.len() > 2
+        && !name.iter().any(u8::is_ascii_lowercase)
+        && !PREDEFINED.iter().any(|start| name.starts_with_str(start));
     let defines_it = |directive: Directive| {
         directive.is("define")
             && directive

@@ -21,7 +21,7 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
     let step = |command, purpose| Step { command, purpose };
     let replay = step(
         format!("clrr replay {trace} --all-devices"),
-        "try it on each driver here",
+        "try each driver here",
     );
     let dump_to = |call: u64| {
         let first = call.saturating_sub(20).max(1);
@@ -57,7 +57,7 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
             vec![
                 step(
                     format!("clrr bisect {trace} -o {folder}"),
-                    "shrink the failure and search for a fix",
+                    "shrink it, and find a fix",
                 ),
                 replay,
             ]

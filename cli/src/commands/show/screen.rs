@@ -11,11 +11,11 @@ use crate::present::quote;
 use crate::present::style::{BAD, COMMAND, FAINT, GOOD, NOTABLE, STRONG, paint};
 use crate::present::table::Table;
 use crate::present::words::{count, duration, list, ranges, shorten};
-use crate::summary::{BuildDetail, Failure, Outcome, Summary};
+use crate::summary::{BuildDetail, Failure, Outcome, Step, Summary};
 
 /// The width of the column of labels.
 const MARGIN: usize = 14;
-const DEVICES: usize = 3;
+const DEVICES: usize = 4;
 const OTHER_FAILURES: usize = 3;
 const CAUSES: usize = 2;
 const OPTION_LINES: usize = 4;
@@ -447,12 +447,14 @@ impl Screen<'_> {
     }
 
     fn next(&mut self) {
+        let steps = &self.summary.next;
+        let longest = |length: fn(&Step) -> usize| steps.iter().map(length).max().unwrap_or(0);
+        let has_room = longest(|step| step.command.len()) + longest(|step| step.purpose.len()) + 4
+            <= self.width;
         let mut table = Table::default();
-        for step in &self.summary.next {
-            table.row([
-                paint(COMMAND, &step.command),
-                paint(FAINT, format_args!("# {}", step.purpose)),
-            ]);
+        for step in steps {
+            let purpose = has_room.then(|| paint(FAINT, format_args!("# {}", step.purpose)));
+            table.row([paint(COMMAND, &step.command)].into_iter().chain(purpose));
         }
         self.lines(STRONG, "Next", table.to_string().lines());
     }
