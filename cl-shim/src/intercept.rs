@@ -85,7 +85,7 @@ fn handle<'a, const COUNT: usize>(
                 result
             };
             let Some(writer) = thread.take_writer() else {
-                return send(call());
+                return record::unrecorded(call(), send);
             };
             let result = record::call::<COUNT>(writer, call(), send);
             thread.return_writer(writer);

@@ -8,6 +8,7 @@ use clrr_format::settings as names;
 
 pub struct Settings {
     pub trace: Option<PathBuf>,
+    pub mimic: Option<PathBuf>,
     pub data: bool,
     pub max_size: u64,
     pub no_binaries: bool,
@@ -23,6 +24,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         .and_then(|size| size.parse().ok());
     Settings {
         trace: env::var_os(names::TRACE).and_then(|path| std::path::absolute(path).ok()),
+        mimic: env::var_os(names::MIMIC).map(PathBuf::from),
         data,
         max_size: max_size.unwrap_or(names::default_max_size(data)),
         no_binaries: is_set(names::NO_BINARIES),

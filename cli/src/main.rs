@@ -10,6 +10,7 @@ mod export;
 mod files;
 mod launch;
 mod output;
+mod persona;
 mod present;
 mod recording;
 mod scrub;

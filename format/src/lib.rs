@@ -28,6 +28,7 @@ pub mod codec;
 mod error;
 mod layout;
 pub mod limits;
+pub mod persona;
 #[cfg(feature = "read")]
 mod read;
 mod record;

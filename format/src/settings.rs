@@ -12,6 +12,8 @@ pub const NO_BINARIES: &str = "CLRR_NO_BINARIES";
 pub const NO_MAPPING: &str = "CLRR_NO_MAPPING";
 /// Set when `clrr record` will tell the user if recording stops, so that the shim need not.
 pub const SUPERVISED: &str = "CLRR_SUPERVISED";
+/// The folder that holds the machine to mimic. See [`crate::persona`].
+pub const MIMIC: &str = "CLRR_MIMIC";
 
 pub const fn default_max_size(has_data: bool) -> u64 {
     if has_data { 16 << 30 } else { 1 << 30 }

@@ -1,5 +1,6 @@
 //! The few cases in which a call does not reach the driver as the application made it.
 
+mod mimic;
 mod stale_binaries;
 mod timing;
 
@@ -8,7 +9,7 @@ use crate::settings::SETTINGS;
 
 #[inline(always)]
 pub fn is_active() -> bool {
-    SETTINGS.data || SETTINGS.no_binaries
+    SETTINGS.data || SETTINGS.no_binaries || SETTINGS.mimic.is_some()
 }
 
 /// Makes the call, and returns what the application is to get.
@@ -24,6 +25,7 @@ pub fn forward(call: RawCall) -> u64 {
     stale().or_else(timed).unwrap_or_else(|| to_driver(call))
 }
 
+/// To the driver that the application believes in.
 fn to_driver(call: RawCall) -> u64 {
-    call.pass_on()
+    mimic::handle(call).unwrap_or_else(|| call.pass_on())
 }

@@ -59,6 +59,29 @@ impl Programs {
     }
 }
 
+/// The headers that a compile is given as programs, whose sources `strings_of` knows.
+pub fn embedded_headers(
+    call: RawCall,
+    strings_of: impl Fn(u64) -> Option<Arc<[BString]>>,
+) -> Vec<Header> {
+    let names = call
+        .function
+        .position("header_names")
+        .and_then(|position| parts(call, position));
+    let header = |(name, program): (Option<&[u8]>, u64)| {
+        Some(Header {
+            path: name?.into(),
+            text: bstr::concat(&*strings_of(program)?).into(),
+        })
+    };
+    names
+        .into_iter()
+        .flatten()
+        .zip(call.objects("headers"))
+        .filter_map(header)
+        .collect()
+}
+
 /// The input attachment of a build: the headers that it could read.
 pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
     let (programs, program) = (&recorder.programs, call.named("program"));
@@ -66,22 +89,7 @@ pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
         return Value::Null;
     };
     let options = call.named_pointer("options").text().unwrap_or_default();
-    let names = call
-        .function
-        .position("header_names")
-        .and_then(|position| parts(call, position))
-        .unwrap_or_default();
-    let embedded = |(name, header): (Option<&[u8]>, u64)| {
-        Some(Header {
-            path: name?.into(),
-            text: bstr::concat(&*programs.strings(header)?).into(),
-        })
-    };
-    let embedded: Vec<Header> = names
-        .into_iter()
-        .zip(call.objects("headers"))
-        .filter_map(embedded)
-        .collect();
+    let embedded = embedded_headers(call, |header| programs.strings(header));
     let folder = env::current_dir().unwrap_or_default();
 
     let key = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default()
@@ -126,7 +134,6 @@ fn stored_scan(recorder: &Recorder, includes: Includes, options: &[u8], folder: 
         watched.extend(
             Options::parse(options)
                 .include_folders()
-                .into_iter()
                 .map(|name| folder.join(name.to_path_lossy())),
         );
         watched.insert(folder.into());

@@ -102,6 +102,22 @@ macro_rules! call_application {
     };
 }
 
+/// Calls a context's callback, given as its function and data, as a driver would.
+pub fn tell_context([function, user_data]: [usize; 2], message: &[u8]) {
+    let message = [message, b"\0"].concat();
+    let (text, details, size) = (message.as_ptr() as usize, 0, 0);
+    if function != 0 {
+        call_application!(Callback { function, user_data }, text: usize, details: usize, size: usize);
+    }
+}
+
+/// Calls a build's callback, given as its function and data, as a driver would.
+pub fn tell_build_done([function, user_data]: [usize; 2], program: usize) {
+    if function != 0 {
+        call_application!(Callback { function, user_data }, program: usize);
+    }
+}
+
 extern "system" fn context_message(
     text: usize,
     details: usize,

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod builds;
-mod callbacks;
+pub mod callbacks;
 mod clock;
 mod describe;
 mod handles;
@@ -18,6 +18,7 @@ use clrr_format::api::{Class, Function, Kind, Returns, Role};
 use clrr_format::{Note, Value};
 
 pub use self::arguments::{parts, structure};
+pub use self::builds::embedded_headers;
 pub use self::outputs::{Outcome, fetched_binaries};
 pub use self::recorder::Recorder;
 pub use self::thread::Thread;
@@ -78,6 +79,19 @@ pub fn call<const COUNT: usize>(
     crate::data::forget(recorder, outcome, freed);
     writer.write_notes();
     outcome.result
+}
+
+/// Sends a call that is not recorded. Under `clrr mimic`, the calls in its callback must still
+/// count as the application's.
+#[cold]
+pub fn unrecorded(call: RawCall, send: impl Fn(RawCall) -> u64) -> u64 {
+    let mut words = call.copy_words::<{ Function::MAX_PARAMS }>();
+    for (position, param) in call.function.params().iter().enumerate() {
+        if let (Role::Callback(kind), Some(_)) = (param.role, &SETTINGS.mimic) {
+            callbacks::substitute(call, kind, position, &mut words);
+        }
+    }
+    send(call.with(&words))
 }
 
 #[inline(always)]
@@ -193,7 +207,16 @@ fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
         .named_pointer("func_name")
         .text()
         .unwrap_or_default();
-    let wrapped = extensions::wrap(outcome.call, name, outcome.result as usize);
+    // What mimic hands out is wrapped already, and is for a platform other than the one named.
+    if SETTINGS.mimic.is_some() {
+        return outcome.result;
+    }
+    let wrapped = extensions::wrap(
+        outcome.call.route,
+        outcome.call.named("platform"),
+        name,
+        outcome.result as usize,
+    );
     if wrapped.is_none() && Function::named(name).is_some() {
         writer.note(Note::Omitted(format!(
             "calls of {} on one of the platforms",

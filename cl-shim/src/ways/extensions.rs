@@ -4,14 +4,13 @@ use clrr_format::api::Function;
 use clrr_format::until_nul;
 use opencl_sys::{CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_TYPE_ALL, cl_name_version};
 
-use crate::raw::RawCall;
 use crate::route::Route;
 
 /// The address to hand out in place of `address`. `None` if the function cannot be recorded.
-pub fn wrap(call: RawCall, name: &[u8], address: usize) -> Option<usize> {
+pub fn wrap(route: Route, platform: u64, name: &[u8], address: usize) -> Option<usize> {
     let mut function = Function::named(name)?;
     if function.for_command_buffer_version(0) != function {
-        function = function.for_command_buffer_version(command_buffer_version(call)?);
+        function = function.for_command_buffer_version(command_buffer_version(route, platform)?);
     }
     Some(super::wrapper(
         function,
@@ -19,9 +18,9 @@ pub fn wrap(call: RawCall, name: &[u8], address: usize) -> Option<usize> {
     ))
 }
 
-fn command_buffer_version(call: RawCall) -> Option<u32> {
-    let own = call.route.own();
-    let platforms = match call.named("platform") {
+fn command_buffer_version(route: Route, platform: u64) -> Option<u32> {
+    let own = route.direct();
+    let platforms = match platform {
         0 => own.list(Function::clGetPlatformIDs, &[]),
         platform => vec![platform],
     };

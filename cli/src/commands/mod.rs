@@ -25,6 +25,7 @@ mod diff;
 mod dump;
 mod env;
 mod export;
+mod mimic;
 mod record;
 mod replay;
 mod scrub;
@@ -43,6 +44,7 @@ commands! {
     Devices => devices,
     Export => export,
     Scrub => scrub,
+    Mimic => mimic,
     Seal => seal,
     Worker => worker,
 }

@@ -1,0 +1,165 @@
+//! The recorded platforms and devices.
+
+use bstr::BStr;
+use clrr_format::api::{Answer, Kind, Query};
+use clrr_format::{Description, Handle};
+use opencl_sys::*;
+
+use super::{Mimic, as_answer};
+use crate::raw::RawCall;
+
+/// Each is known to the application by the address of one of these. A loader that looks for a
+/// dispatch table there finds none, rather than a wild one.
+static ADDRESSES: [usize; 1024] = [0; 1024];
+
+pub fn name_of(description: &Description) -> &BStr {
+    description.text(if description.platform == Handle::NULL {
+        CL_PLATFORM_NAME
+    } else {
+        CL_DEVICE_NAME
+    })
+}
+
+impl Mimic {
+    fn all(&self) -> impl Iterator<Item = (u64, &Description)> {
+        let addresses = ADDRESSES
+            .iter()
+            .map(|place| std::ptr::from_ref(place) as u64);
+        addresses.zip(self.persona.platforms.iter().chain(&self.persona.devices))
+    }
+
+    pub(super) fn described(&self, address: u64) -> Option<&Description> {
+        self.all()
+            .find(|(found, _)| *found == address)
+            .map(|(_, description)| description)
+    }
+
+    /// A null platform means the first, as it does to loaders.
+    pub(super) fn find(&self, kind: Kind, address: u64) -> Option<&Description> {
+        match (kind, address) {
+            (Kind::Platform, 0) => self.persona.platforms.first(),
+            _ => self
+                .described(address)
+                .filter(|description| description.handle.kind() == Some(kind)),
+        }
+    }
+
+    fn address_of(&self, handle: Handle) -> u64 {
+        self.all()
+            .find(|(_, description)| description.handle == handle)
+            .map_or(0, |(address, _)| address)
+    }
+
+    pub(super) fn list_platforms(&self, call: RawCall) -> u64 {
+        let platforms = self
+            .persona
+            .platforms
+            .iter()
+            .map(|platform| self.address_of(platform.handle));
+        list(
+            call,
+            "platforms",
+            Ok(platforms.collect()),
+            CL_PLATFORM_NOT_FOUND_KHR,
+        )
+    }
+
+    pub(super) fn list_devices(&self, call: RawCall) -> u64 {
+        list(
+            call,
+            "devices",
+            self.devices_of(call.word(0), call.word(1)),
+            CL_DEVICE_NOT_FOUND,
+        )
+    }
+
+    pub(super) fn devices_of(&self, platform: u64, types: u64) -> Result<Vec<u64>, i32> {
+        const KNOWN_TYPES: u64 = CL_DEVICE_TYPE_CUSTOM * 2 - 1;
+        let platform = self
+            .find(Kind::Platform, platform)
+            .ok_or(CL_INVALID_PLATFORM)?;
+        if types & KNOWN_TYPES == 0 {
+            return Err(CL_INVALID_DEVICE_TYPE);
+        }
+        let is_root = |device: &&Description| {
+            device.platform == platform.handle
+                && device.number(CL_DEVICE_PARENT_DEVICE).unwrap_or(0) == 0
+        };
+        let is_wanted = |(index, device): &(usize, &Description)| {
+            let own = device.number(CL_DEVICE_TYPE).unwrap_or(0) & !CL_DEVICE_TYPE_DEFAULT;
+            own & types != 0 || (*index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)
+        };
+        let devices = self
+            .persona
+            .devices
+            .iter()
+            .filter(is_root)
+            .enumerate()
+            .filter(is_wanted);
+        Ok(devices
+            .map(|(_, device)| self.address_of(device.handle))
+            .collect())
+    }
+
+    pub(super) fn describe(&self, call: RawCall, kind: Kind) -> u64 {
+        let Some(subject) = self.find(kind, call.word(0)) else {
+            return call.finish(if kind == Kind::Platform {
+                CL_INVALID_PLATFORM
+            } else {
+                CL_INVALID_DEVICE
+            });
+        };
+        let query = call.word(1) as u32;
+        match (
+            subject.reply(query),
+            Query::find(query).map(|query| query.answer),
+        ) {
+            (Some(Ok(handles)), Some(Answer::Handles(_))) => call.answer(&as_answer(
+                handles
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|handle| self.address_of(Handle(u64::from_le_bytes(*handle)))),
+            )),
+            (Some(reply), _) => reply_with(call, reply),
+            (None, _) => self.unanswered(call),
+        }
+    }
+}
+
+pub fn reply_with(call: RawCall, reply: &Result<bstr::BString, i32>) -> u64 {
+    reply
+        .as_ref()
+        .map_or_else(|status| call.finish(*status), |answer| call.answer(answer))
+}
+
+/// Answers `clGetPlatformIDs` or `clGetDeviceIDs`, whose list is the argument called `name`.
+fn list(call: RawCall, name: &str, objects: Result<Vec<u64>, i32>, if_none: i32) -> u64 {
+    let (capacity, list, count) = (
+        call.named("num_entries") as usize,
+        call.named_pointer(name),
+        call.named_pointer("count_ret"),
+    );
+    let is_malformed = if list.is_null() {
+        count.is_null()
+    } else {
+        capacity == 0
+    };
+    match objects {
+        Err(status) => call.finish(status),
+        Ok(_) if is_malformed => call.finish(CL_INVALID_VALUE),
+        Ok(objects) => {
+            objects
+                .iter()
+                .take(capacity)
+                .enumerate()
+                .for_each(|(index, object)| list.set(index, *object as usize));
+            count.set(0, objects.len() as u32);
+            call.finish(if objects.is_empty() {
+                if_none
+            } else {
+                CL_SUCCESS
+            })
+        }
+    }
+}

@@ -1,0 +1,137 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use bstr::{BString, ByteSlice};
+use clrr_format::api::status_name;
+use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
+use clrr_format::{codec, settings};
+
+use crate::launch::{self, Application};
+use crate::output::note;
+use crate::present::words::{self, count};
+use crate::recording::{Options, Recording};
+use crate::{files, persona};
+
+/// How many builds or queries of each kind the summary names.
+const NAMED: usize = 8;
+
+/// Run a command so that it sees the platforms and devices of a trace
+///
+/// Queries get the recorded answers and errors. A build with the recorded sources and options gets
+/// the recorded result and log. Any other build, and all execution, goes to a local driver. clrr
+/// exits as the command did.
+#[derive(clap::Args)]
+pub struct Arguments {
+    trace: PathBuf,
+    /// The local device that does the work, by part of its name or its platform's [default: the first]
+    #[arg(long, value_name = "TEXT")]
+    device: Option<String>,
+    /// The process of the trace whose machine to show, from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    process: Option<u32>,
+    /// Record the run too, into this trace
+    #[arg(short = 'o', long, value_name = "TRACE")]
+    record: Option<PathBuf>,
+    /// Replace that trace if it exists
+    #[arg(short, long, requires = "record")]
+    force: bool,
+    #[command(flatten, next_help_heading = "Recording")]
+    options: Options,
+    /// The command and its arguments
+    #[arg(required = true, last = true, help_heading = "Arguments")]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let application = Application::find(&arguments.command)?;
+    let trace = files::open_trace(&arguments.trace)?;
+    let process = arguments.process.map(|number| number as usize - 1);
+    let persona = persona::of(&trace, process, arguments.device.unwrap_or_default())?;
+
+    let folder = tempfile::TempDir::with_prefix("clrr-mimic-")?;
+    fs::write(folder.path().join(PERSONA_FILE), codec::encode(&persona))?;
+    fs::write(folder.path().join(EVENTS_FILE), "")?;
+    let mut variables = launch::shim_variables()?;
+    variables.push((settings::MIMIC, folder.path().into()));
+    let exit = match &arguments.record {
+        Some(output) => Recording::create(Some(output), arguments.force, &arguments.command[0])??
+            .run(&application, &arguments.options, variables)?,
+        None => application.run(&variables)?,
+    };
+    summarise(
+        &persona,
+        &arguments.trace,
+        &fs::read(folder.path().join(EVENTS_FILE))?,
+    );
+    // Dying by the command's signal runs no destructor.
+    drop(folder);
+    Ok(launch::exit_as(exit))
+}
+
+fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {
+    let mut subjects: BTreeMap<Event, Vec<BString>> = BTreeMap::new();
+    for (letter, subject) in events.lines().filter_map(|line| line.split_first()) {
+        let event = Event::ALL.into_iter().find(|event| *event as u8 == *letter);
+        event
+            .into_iter()
+            .for_each(|event| subjects.entry(event).or_default().push(subject.into()));
+    }
+    let distinct = |event| {
+        let mut seen = rustc_hash::FxHashSet::default();
+        subjects
+            .get(&event)
+            .into_iter()
+            .flatten()
+            .filter(move |subject| seen.insert(*subject))
+    };
+    let total = |event| subjects.get(&event).map(Vec::len);
+
+    note(format_args!(
+        "showed {} and {} from {}",
+        count(persona.platforms.len(), "platform"),
+        count(persona.devices.len(), "device"),
+        trace.display()
+    ));
+    if let Some(total) = total(Event::RecordedBuild) {
+        let known = distinct(Event::RecordedBuild).filter_map(|call| {
+            persona
+                .builds
+                .iter()
+                .find(|build| *call == build.call.to_string())
+        });
+        let calls = words::list(
+            known.map(|build| format!("call {} ({})", build.call, status_name(build.status))),
+            NAMED,
+        );
+        note(format_args!(
+            "{} got the recorded result: {calls}",
+            count(total, "build")
+        ));
+    }
+    let device = distinct(Event::LocalDevice).next();
+    if let Some(total) = total(Event::LocalBuild) {
+        let fate = if device.is_some() {
+            "went to the local driver"
+        } else {
+            "failed, as no local device is there to build"
+        };
+        let builds = words::list(distinct(Event::LocalBuild), NAMED);
+        note(format_args!(
+            "{} that the trace does not hold {fate}: {builds}",
+            count(total, "build")
+        ));
+    }
+    if let Some(device) = device {
+        note(format_args!("the local device was {device}"));
+    }
+    if total(Event::Unanswered).is_some() {
+        let calls = words::list(distinct(Event::Unanswered), NAMED);
+        note(format_args!(
+            "the trace cannot answer these, so they got an error: {calls}"
+        ));
+    }
+}

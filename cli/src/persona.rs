@@ -1,0 +1,185 @@
+//! What `clrr mimic` needs from a trace: one process's machine, and what it answered.
+
+use anyhow::{Context, Result};
+use bstr::BString;
+use clrr_format::api::{Answer, Function, Query};
+use clrr_format::persona::{KnownBuild, KnownKernel, Persona, likeness};
+use clrr_format::{Call, Description, Entry, Handle, RecordedBuild, Reply, Trace};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Applications ask about the machine as they start, so the rest of a long run is not read.
+const CALLS_READ: u64 = 1_000_000;
+
+/// Each kernel's work-group answers, by its handle, with the device that each is about.
+type KernelReplies = FxHashMap<Handle, Vec<(Handle, Reply)>>;
+
+/// `process` is a position in the trace; by default, the first that saw a platform.
+pub fn of(trace: &Trace, process: Option<usize>, local_device: String) -> Result<Persona> {
+    let outlines = &trace.outline()?.processes;
+    let process = process
+        .or_else(|| {
+            outlines
+                .iter()
+                .position(|outline| outline.platforms().next().is_some())
+        })
+        .unwrap_or(0);
+    let outline = outlines.get(process).with_context(|| {
+        format!(
+            "the trace has {} processes; `clrr show` lists them",
+            outlines.len()
+        )
+    })?;
+    let mut persona = Persona {
+        platforms: outline.platforms().cloned().collect(),
+        devices: outline.devices().cloned().collect(),
+        local_device,
+        ..Persona::default()
+    };
+    let mut kernels = add_the_applications_queries(trace, process, &mut persona)?;
+
+    let pointer_size = trace.processes()[process].pointer_size;
+    let described = persona
+        .platforms
+        .iter_mut()
+        .chain(&mut persona.devices)
+        .flat_map(|description| &mut description.replies);
+    described
+        .chain(kernels.values_mut().flatten().map(|(_, reply)| reply))
+        .for_each(|reply| resize(reply, pointer_size));
+
+    let mut seen = FxHashSet::default();
+    for build in trace.builds()? {
+        // Another process of the same run has the same handles for the same devices.
+        let is_same_machine = outlines[build.process].devices().eq(outline.devices());
+        if is_same_machine && seen.insert((build.identity(), build.devices.clone())) {
+            let replies = (build.process == process).then_some(&kernels);
+            persona.builds.extend(known_build(trace, &build, replies)?);
+        }
+    }
+    Ok(persona)
+}
+
+/// Adds the answers to vendors' queries that the shim does not know, and returns those about kernels.
+fn add_the_applications_queries(
+    trace: &Trace,
+    process: usize,
+    persona: &mut Persona,
+) -> Result<KernelReplies> {
+    let mut kernels = KernelReplies::default();
+    let mut entries = trace.entries_of(process)?;
+    for _ in 0..CALLS_READ {
+        let Some(entry) = entries.next_entry()? else {
+            break;
+        };
+        let Entry::Call(call) = entry else { continue };
+        let (subject, Some(query)) = (call.arg(0).handle(), call.query()) else {
+            continue;
+        };
+        if call.function == Function::clGetKernelWorkGroupInfo {
+            let (replies, device) = (
+                kernels.entry(subject).or_default(),
+                call.named("device").handle(),
+            );
+            if !replies
+                .iter()
+                .any(|(asked, reply)| *asked == device && reply.query == query)
+            {
+                replies.extend(reply_to(trace, call, query)?.map(|reply| (device, reply)));
+            }
+        } else if let Some(description) = persona
+            .platforms
+            .iter_mut()
+            .chain(&mut persona.devices)
+            .find(|found| lacks(found, subject, query))
+        {
+            description.replies.extend(reply_to(trace, call, query)?);
+        }
+    }
+    Ok(kernels)
+}
+
+fn lacks(description: &Description, subject: Handle, query: u32) -> bool {
+    description.handle == subject && description.reply(query).is_none()
+}
+
+/// `None` if the call asked only for the size. A failure counts unless a short buffer explains it.
+fn reply_to(trace: &Trace, call: &Call, query: u32) -> Result<Option<Reply>> {
+    let value = call.named_output("value");
+    let had_room = call
+        .named("value_size")
+        .int()
+        .is_some_and(|size| size == 0 || size >= 8);
+    let answer = match call.status {
+        Some(0) if value.content_length().is_some() => Ok(trace.content(value)?),
+        Some(status @ ..0) if had_room => Err(status),
+        _ => return Ok(None),
+    };
+    Ok(Some(Reply { query, answer }))
+}
+
+/// Gives the sizes that a 32-bit process saw this machine's width.
+fn resize(reply: &mut Reply, pointer_size: u8) {
+    let is_size = Query::find(reply.query).is_some_and(|query| query.answer == Answer::Size);
+    if let (Ok(bytes), true, 4) = (&mut reply.answer, is_size, pointer_size) {
+        *bytes = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .flat_map(|size| (u32::from_le_bytes(*size) as usize).to_ne_bytes())
+            .collect();
+    }
+}
+
+/// `None` for a build that is not of source, or that never returned.
+fn known_build(
+    trace: &Trace,
+    recorded: &RecordedBuild,
+    replies: Option<&KernelReplies>,
+) -> Result<Option<KnownBuild>> {
+    let (Some(mut build), Some(status)) = (trace.load_build(recorded)?, recorded.call.status)
+    else {
+        return Ok(None);
+    };
+    build.includes = build.reachable();
+    let mut results = Vec::new();
+    for result in &recorded.results {
+        results.push((result.device, result.status, trace.content(result.log)?));
+    }
+    let mut kernels = Vec::new();
+    for call in recorded
+        .kernels
+        .iter()
+        .filter(|call| call.function == Function::clCreateKernel)
+    {
+        let mut replies = replies
+            .and_then(|replies| replies.get(&call.result().handle()))
+            .cloned()
+            .unwrap_or_default();
+        // With one device, the application need not name it.
+        replies
+            .iter_mut()
+            .filter(|(device, _)| *device == Handle::NULL)
+            .for_each(|(device, _)| {
+                *device = recorded.devices.first().copied().unwrap_or_default()
+            });
+        let name = trace.content(call.named("kernel_name"))?;
+        kernels.extend(call.status.map(|status| KnownKernel {
+            name,
+            status,
+            replies,
+        }));
+    }
+    let messages: clrr_format::Result<Vec<BString>> = recorded
+        .messages
+        .iter()
+        .map(|message| trace.content(message))
+        .collect();
+    Ok(Some(KnownBuild {
+        likeness: likeness(recorded.call.function, &build),
+        call: recorded.call.number,
+        status,
+        results,
+        messages: messages?,
+        kernels,
+    }))
+}
