@@ -23,5 +23,6 @@ pub fn loading(shim: &Path) -> Result<Variables> {
 
 pub fn why_nothing_was_recorded() -> &'static str {
     "If it does use OpenCL, check that its options select it. A set-user-ID program, a container and \
-     a script that clears the environment all leave the recorder behind: run `clrr record` inside them."
+     a script that clears the environment all leave the recorder behind: run `clrr record` inside them. \
+     A loader from before 2021 that is linked in statically cannot be recorded."
 }

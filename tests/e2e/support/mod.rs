@@ -13,6 +13,7 @@ mod gromacs;
 mod places;
 mod programs;
 mod scratch;
+mod traces;
 mod ways_in;
 
 pub use cases::*;
@@ -22,4 +23,5 @@ pub use gromacs::*;
 pub use places::*;
 pub use programs::*;
 pub use scratch::*;
+pub use traces::*;
 pub use ways_in::*;

@@ -94,3 +94,13 @@ impl Cmd {
         self.under(format!("mpirun {flags} -n {ranks}").split(' '))
     }
 }
+
+/// A layer that prints its own count of the application's calls.
+pub fn counting_layer() -> PathBuf {
+    compile(
+        "cc",
+        "counting_layer",
+        "libcounting.so",
+        &["-shared", "-fPIC", "-Wl,-z,nodelete"],
+    )
+}
