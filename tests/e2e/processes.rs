@@ -78,15 +78,18 @@ fn ranks_under_one_record_share_a_trace_and_show_their_build_once() {
         .recorded("t.cltrace")
         .on(Driver::Pocl3)
         .run();
-    run.exits(0).is_all_in(&dir, "t.cltrace");
-    let mut ranks: Vec<_> = dir
-        .trace("t.cltrace")
+    run.exits(0);
+    // mpirun asks OpenCL about the hardware too, as a process with no rank.
+    let trace = dir.trace("t.cltrace");
+    let processes = trace
         .processes()
         .iter()
-        .filter_map(|process| process.rank)
+        .zip(&trace.outline().unwrap().processes);
+    let mut ranks: Vec<_> = processes
+        .filter_map(|(process, outline)| Some((process.rank?, outline.calls)))
         .collect();
     ranks.sort();
-    assert_eq!(ranks, [0, 1, 2]);
+    assert_eq!(ranks, [(0, 16), (1, 16), (2, 16)]);
     assert_eq!(
         dir.clrr("show --json t.cltrace").run().json()["builds"]
             .as_array()

@@ -245,7 +245,7 @@ fn an_unknown_function_is_said_to_be_unrecorded() {
     dir.clrr("show t.cltrace")
         .run()
         .exits(0)
-        .stdout_has("not recorded");
+        .stdout_has("Not recorded");
 }
 
 #[test]

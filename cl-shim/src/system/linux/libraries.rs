@@ -43,12 +43,18 @@ fn library_base(address: usize) -> Option<usize> {
     Some(library_at(address)?.0)
 }
 
-/// Where the library starts that holds a platform's dispatch table, or the function in its second slot.
-pub fn driver_of(platform: Pointer) -> Option<usize> {
-    let table = platform.pointer(0);
-    library_base(table.address())
-        .or_else(|| library_base(table.pointer(1).address()))
-        .filter(|base| !is_in_shim(*base))
+/// Where the libraries start that hold the functions of a platform's dispatch table.
+pub fn driver_of(platform: Pointer) -> Vec<usize> {
+    /// The slots of OpenCL 1.0, which every table has.
+    const SLOTS: usize = 66;
+    let mut functions: Vec<usize> = platform.pointer(0).elements(SLOTS).collect();
+    // Looking an address up searches a library's symbols, so neighbours are looked up once.
+    functions.sort_unstable();
+    functions.dedup_by_key(|address| *address >> 14);
+    let mut libraries: Vec<usize> = functions.into_iter().filter_map(library_base).collect();
+    libraries.dedup();
+    libraries.retain(|base| !is_in_shim(*base));
+    libraries
 }
 
 fn shim() -> Option<(usize, &'static Path)> {
