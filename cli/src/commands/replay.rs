@@ -1,4 +1,5 @@
 mod edits;
+mod page;
 pub mod results;
 mod text;
 
@@ -12,6 +13,7 @@ use clrr_replay::report::Conclusion;
 use clrr_replay::{Edits, Replay, Target};
 
 use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL};
+use crate::export::html::PageFile;
 use crate::files::open_trace;
 use crate::output;
 use crate::present::json;
@@ -49,6 +51,12 @@ pub struct Arguments {
     /// List every build, call, answer and kernel, and whole logs
     #[arg(short, long)]
     verbose: bool,
+    /// Also write the trace's report, with these results, as one page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write over that page if it exists
+    #[arg(long, requires = "html")]
+    force: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -81,6 +89,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         !arguments.step || trace.processes().iter().any(|it| it.has_data),
         "--step needs a trace with data; record with `clrr record --data`"
     );
+    let page = PageFile::reserve(arguments.html.as_deref(), arguments.force, &arguments.trace)?;
     let edits = Edits {
         options: arguments
             .options
@@ -112,6 +121,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let report = replay.run(&targets)?;
     bar.finish_and_clear();
+    page.write(&trace, || {
+        page::findings(&replay, &report, arguments.verbose)
+    })?;
     let printed = match arguments.json {
         true => json::print(&report),
         false => output::print(text::describe(&replay, &report, arguments.verbose)),

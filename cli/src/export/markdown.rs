@@ -13,6 +13,7 @@ use super::summary_for_others;
 use crate::output::Printable;
 use crate::present::error::CompilerError;
 use crate::present::quote::{one_line, runs, ticks_around};
+use crate::present::style::unpainted;
 use crate::present::words::{count, shorten};
 use crate::summary::Summary;
 
@@ -64,7 +65,7 @@ fn block(text: impl AsRef<[u8]>) -> String {
 }
 
 fn snippet(error: &CompilerError) -> String {
-    anstream::adapter::strip_str(&error.render()).to_string()
+    unpainted(&error.render())
 }
 
 /// Sentences that quote the trace, with each word that could be markup set as code.

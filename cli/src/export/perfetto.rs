@@ -1,8 +1,7 @@
 //! A timeline in Perfetto's protobuf format, written as the calls are read.
 //!
 //! Each thread is a packet sequence of its own, which names each function once and gives each time
-//! as a difference. That makes a call about a fifth of its size in JSON, which the viewer cannot
-//! load for millions of calls.
+//! as a difference. Perfetto also reads JSON, but that is too large for millions of calls.
 
 use std::io::Write;
 

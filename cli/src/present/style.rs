@@ -16,3 +16,8 @@ pub const REMOVED: Style = AnsiColor::Red.on_default();
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
+
+/// For a file, which should hold no colour.
+pub fn unpainted(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}

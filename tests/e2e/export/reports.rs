@@ -185,3 +185,26 @@ fn bisect_puts_its_results_on_the_page() {
         assert!(result.contains(text), "{result}");
     }
 }
+
+#[test]
+fn replay_puts_its_verdicts_on_the_page() {
+    let dir = Scratch::new();
+    Case::named("missing-fp64")
+        .record(&dir, "t.cltrace")
+        .on(Driver::Rusticl)
+        .run()
+        .exits(1);
+    let replay = || {
+        dir.clrr("replay t.cltrace --html page.html")
+            .icd(Driver::Rusticl)
+            .icd(Driver::Oclgrind)
+    };
+    replay().run().exits(1);
+    replay().run().exits(2).stderr_has("--force");
+    let script =
+        "return [...get('findings').querySelectorAll('h1, .tag')].map((node) => node.textContent)";
+    assert_eq!(
+        in_browser(&dir, script),
+        "On 1 of 2 devices: fails,fails,reproduced,nothing fails,passes here"
+    );
+}

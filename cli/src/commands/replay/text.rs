@@ -560,7 +560,7 @@ impl Page<'_> {
     }
 }
 
-fn conclusion_text(conclusion: Conclusion) -> String {
+pub fn conclusion_text(conclusion: Conclusion) -> String {
     match conclusion {
         Conclusion::NothingFails => paint(GOOD, "nothing fails"),
         Conclusion::CannotBeJudged => paint(NOTABLE, "cannot be judged"),

@@ -37,7 +37,10 @@ impl Plan {
         let failing = |failure| failing_call(failure, builds);
         let target = match (call.or(summary.main_failure().map(failing)), with_run) {
             (Some(target), _) => target,
-            (None, Some(process)) => return Plan::of_run(trace, process, None),
+            (None, Some(process)) => {
+                return Plan::of_run(trace, process, None)
+                    .context("its first launch is out of reach; choose a call with --call");
+            }
             (None, None) => (builds.first().map(|build| build.call.number))
                 .or(summary.failures.first().map(failing))
                 .context(

@@ -57,6 +57,10 @@ pub fn write(
     Ok(page.write_into(out)?)
 }
 
+fn last_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 fn line_count(text: &[u8]) -> String {
     count(text.trim_ascii_end().lines().count(), "line")
 }
