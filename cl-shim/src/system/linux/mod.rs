@@ -24,3 +24,9 @@ macro_rules! export {
     };
 }
 pub(crate) use export;
+
+// A private unwinder. The shared `libgcc_s` would enter the application's global scope, where a
+// driver's JIT would find arithmetic helpers that it lacks unrecorded, and a failing build would pass.
+#[cfg(target_env = "gnu")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
