@@ -57,8 +57,6 @@ pub struct BuildDetail {
     pub options: BString,
     pub log: BString,
     pub errors: Vec<CompilerError>,
-    /// Whether the build failed after its call had returned, as one with a callback can.
-    pub failed_later: bool,
 }
 
 impl Failure {
@@ -203,7 +201,6 @@ impl<'a> Finder<'a> {
                 options: facts.build.options,
                 log: facts.log,
                 errors: facts.errors,
-                failed_later: build.call.succeeded() && !build.compiled(),
             });
         }
         Ok(failure)

@@ -3,6 +3,7 @@
 use anstyle::Style;
 use bstr::ByteSlice;
 use clrr_format::Exit;
+use indicatif::HumanCount;
 use textwrap::{Options, WordSplitter};
 
 use crate::causes::Cause;
@@ -190,17 +191,17 @@ impl Screen<'_> {
             .sum();
         let mut text = count(total, "build");
         if builds.len() < total {
-            text += &format!(" ({} distinct)", builds.len());
+            text += &format!(" ({} distinct)", HumanCount(builds.len() as u64));
         }
         text += &match (failed, total) {
             (_, 0) => return,
             (0, 1) => ", which succeeded".into(),
             (0, _) => ", all succeeded".into(),
             (_, 1) => ", which did not succeed".into(),
-            _ => format!(", of which {failed} did not succeed"),
+            _ => format!(", of which {} did not succeed", HumanCount(failed as u64)),
         };
         if binaries > 0 {
-            text += &format!("; {binaries} from a program binary");
+            text += &format!("; {} from a program binary", HumanCount(binaries as u64));
         }
         self.wrapped(STRONG, "Builds", &text, 1);
     }
