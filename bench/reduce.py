@@ -54,7 +54,9 @@ FAULTS = {
     ),
     "argument-count": Fault("hashcat", "pocl3", "inc_hash_md5.cl", r"(md5_transform \(ctx->w0), ctx->w1", r"\1"),
     "redefinition": Fault("hashcat", "pocl7", "inc_common.cl", r"const int offset_switch = [^;]*;", r"\g<0> \g<0>"),
-    "address-space": Fault("hashcat", "oclgrind", "inc_hash_md5.cl", r"(md5_update_64 \(ctx), w0", r"\1, (local u32 *) w0"),
+    "address-space": Fault(
+        "hashcat", "oclgrind", "inc_hash_md5.cl", r"(md5_update_64 \(ctx), w0", r"\1, (local u32 *) w0"
+    ),
     "missing-parenthesis": Fault("hashcat", "pocl3", "inc_common.cl", r"(= hc_bytealign_be_S \([^;]*)\);", r"\1;"),
     "undefined-function": Fault(
         "hashcat", "pocl3", "kernel.cl", r"const u32x w0 = (w0l \| w0r);", r"u32x lost(u32x); const u32x w0 = lost(\1);"
@@ -217,7 +219,9 @@ def main() -> None:
             if name in arguments.cvise:
                 theirs = bench.cvise(folder, driver)
                 ratios = f"{theirs.seconds / ours.seconds:.1f}x time, {theirs.cpu_seconds / ours.cpu_seconds:.1f}x CPU"
-                print(f"    C-Vise  {theirs}\n    C-Vise/clrr: {ratios}, {theirs.size / ours.size:.2f}x size", flush=True)
+                print(
+                    f"    C-Vise  {theirs}\n    C-Vise/clrr: {ratios}, {theirs.size / ours.size:.2f}x size", flush=True
+                )
 
 
 if __name__ == "__main__":

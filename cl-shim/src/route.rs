@@ -16,6 +16,8 @@ pub const ROUTES: usize = 12;
 const FIRST_EXTENSION_ROUTE: usize = 6;
 /// No answer is longer. It guards against a driver that leaves the size unwritten.
 const LONGEST_ANSWER: usize = clrr_format::limits::TEXT;
+/// A driver that writes a little more than it announced must not harm the application's heap.
+const SLACK: usize = 256;
 
 static NEXT: [[AtomicUsize; Function::ALL.len()]; ROUTES] =
     [const { [const { AtomicUsize::new(0) }; Function::ALL.len()] }; ROUTES];
@@ -152,16 +154,12 @@ impl Own {
     pub fn ask(self, function: Function, subject: &[u64], query: u32) -> Result<Vec<u8>, i32> {
         let mut size = 0_usize;
         self.status(function, &[subject, &[query.into(), 0, 0, out(&mut size)]])?;
-        let mut answer = vec![0; size.min(LONGEST_ANSWER)];
-        if !answer.is_empty() {
-            self.status(
-                function,
-                &[
-                    subject,
-                    &[query.into(), answer.len() as u64, out(&mut answer[..]), 0],
-                ],
-            )?;
+        let size = size.min(LONGEST_ANSWER);
+        let mut answer = vec![0; size + SLACK];
+        if size > 0 {
+            self.status(function, &[subject, &[query.into(), size as u64, out(&mut answer[..]), 0]])?;
         }
+        answer.truncate(size);
         Ok(answer)
     }
 
