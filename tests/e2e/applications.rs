@@ -81,7 +81,7 @@ fn openmm() {
     let water = || {
         dir.command(python())
             .arg(repo("bench/openmm_water.py"))
-            .arg("0")
+            .arg("1")
             .on(Driver::Pocl3)
     };
     record_and_compare(&dir, water, |run| {
@@ -99,7 +99,7 @@ fn gromacs() {
     let run = record_and_compare(
         &dir,
         || mdrun(&dir).on(Driver::Pocl3),
-        |run| lines_with(&run.stderr, "Could not compile"),
+        |run| lines_with(&run.stderr, "Could not build"),
     );
     run.exits(1);
     assert!(dir.trace("t.cltrace").size() <= 100_000);
@@ -143,7 +143,7 @@ fn a_cache_that_is_keyed_by_the_drivers_version_misses() {
         let python = dir
             .command(python())
             .arg(repo("tests/programs/saxpy.py"))
-            .on(Driver::Intel);
+            .on(Driver::Oclgrind);
         python
             .env_remove("PYOPENCL_NO_CACHE")
             .env("XDG_CACHE_HOME", dir.path("cache"))

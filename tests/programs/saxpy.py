@@ -6,4 +6,4 @@ import pyopencl.array as cl_array
 
 queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
 x = cl_array.to_device(queue, np.arange(1000, dtype=np.float32))
-print("result:", (2 * x + x).get().sum())
+print("result:", int((2 * x + x).get().sum()))
