@@ -155,3 +155,31 @@ fn hostile_options_reach_the_driver_byte_for_byte() {
     assert_eq!(build("again.cltrace"), build("t.cltrace"));
     assert!(build("again.cltrace").as_str().unwrap().contains(HOSTILE));
 }
+
+#[test]
+fn deliberately_invalid_calls_stay_invalid() {
+    for name in [
+        "create-context-from-type",
+        "compile-program",
+        "get-event-info",
+    ] {
+        let dir = Scratch::new();
+        let piglit = format!("/usr/lib/x86_64-linux-gnu/piglit/bin/cl-api-{name}");
+        dir.record("t.cltrace", piglit).on(Driver::Oclgrind).run();
+        let summary = dir.clrr("show --json t.cltrace").run().json();
+        let failures = summary["failures"].as_array().unwrap();
+        let invalid: Vec<_> = failures
+            .iter()
+            .filter(|failure| failure["status"] == "CL_INVALID_VALUE")
+            .collect();
+        assert!(!invalid.is_empty(), "{name}");
+        for failure in invalid {
+            export(&dir, &format!("--force --call {}", failure["call"]));
+            reproduce(&dir)
+                .on(Driver::Oclgrind)
+                .run()
+                .exits(1)
+                .stdout_has("CL_INVALID_VALUE");
+        }
+    }
+}

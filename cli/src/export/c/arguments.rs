@@ -23,8 +23,10 @@ impl Body<'_> {
         for (position, param) in params.iter().enumerate() {
             let is_given = *call.arg(position) != Value::Null;
             match param.role {
-                Role::Handles(Kind::Device, count) if is_given => arguments[count] = "1".into(),
-                Role::Strings(count, Some(lengths)) if is_given => {
+                Role::Handles(Kind::Device, count) if is_given && arguments[count] != "0" => {
+                    arguments[count] = "1".into()
+                }
+                Role::Strings(count, Some(lengths)) if is_given && arguments[count] != "0" => {
                     (arguments[count], arguments[lengths]) = ("1".into(), "&size".into())
                 }
                 Role::Binaries(_, lengths) if is_given => arguments[lengths] = "&size".into(),
@@ -62,21 +64,20 @@ impl Body<'_> {
             Role::Flags(FlagSet::DeviceType) if call.succeeded() => "CL_DEVICE_TYPE_ALL".into(),
             Role::Flags(set) => set.describe(int(position)).replace('|', " | "),
             Role::OutError => "&status".into(),
-            Role::ContextProperties => {
-                let platform = "(cl_context_properties)platform".into();
-                array(
-                    "cl_context_properties",
-                    [
-                        self.constant(CL_CONTEXT_PLATFORM as u64),
-                        platform,
-                        "0".into(),
-                    ],
-                )
+            // The others name objects of the recording's own OpenGL or Direct3D.
+            Role::ContextProperties if call.succeeded() => {
+                let platform = Handle::new(Kind::Platform, 1);
+                self.context_properties(&[CL_CONTEXT_PLATFORM as u64, platform.0])?
             }
             Role::Text if call.function.class() == Class::Build => self.options(call)?,
+            // User data with no callback is an error of its own.
+            Role::UserData if *value != Value::Null && *call.arg(position - 1) == Value::Null => {
+                "&status".into()
+            }
             Role::Callback(_) | Role::UserData | Role::Opaque => "NULL".into(),
             _ if *value == Value::Null => "NULL".into(),
 
+            Role::ContextProperties => self.context_properties(value.list())?,
             Role::Handle(kind) => self.object(value.handle(), kind)?,
             Role::Mapped(_) => self.object(value.handle(), Kind::Mapping)?,
             Role::Handles(Kind::Device, _) => "&device".into(),
@@ -233,6 +234,24 @@ impl Body<'_> {
         } else {
             format!("{name} + {}", number(offset))
         })
+    }
+
+    fn context_properties(&mut self, list: &[u64]) -> Result<String> {
+        let mut items = Vec::new();
+        for &[key, value] in list.as_chunks().0 {
+            items.push(self.constant(key));
+            items.push(match key == CL_CONTEXT_PLATFORM as u64 {
+                true => format!(
+                    "(cl_context_properties){}",
+                    self.object(Handle(value), Kind::Platform)?
+                ),
+                false => number(value),
+            });
+        }
+        Ok(array(
+            "cl_context_properties",
+            items.into_iter().chain(["0".into()]),
+        ))
     }
 
     fn image_desc(&mut self, fields: &[u64]) -> Result<String> {

@@ -50,26 +50,35 @@ impl Plan {
         let process = outline
             .process_of(target)
             .with_context(|| format!("the trace has no call {target}"))?;
-        let mut plan = Plan::of_call(trace, process, target);
-        let uses_memory = |plan: &Plan| {
-            plan.calls.last().is_some_and(|call| {
-                matches!(call.function.subject(), Some(Kind::Queue))
-                    || call.function.class() == Class::Wait
-            })
+        let has_data = trace.processes()[process].has_data;
+        let mut plan = match Plan::of_call(trace, process, target) {
+            Ok(plan) if !plan.ends_with_command() => return Ok(plan),
+            Ok(plan) if !has_data => plan,
+            alone => match (Plan::of_run(trace, process, Some(target)), alone) {
+                (Ok(run), _) => run,
+                (Err(error), Ok(plan)) => {
+                    let remark =
+                        format!("Earlier transfers and launches are left out, as {error}.");
+                    Plan {
+                        remarks: vec![remark],
+                        ..plan
+                    }
+                }
+                (Err(error), Err(_)) => return Err(error),
+            },
         };
-        if trace.processes()[process].has_data && plan.as_ref().map_or(true, uses_memory) {
-            match (Plan::of_run(trace, process, Some(target)), &mut plan) {
-                (Ok(run), _) => return Ok(run),
-                (Err(error), Ok(plan)) => plan.remarks.push(format!(
-                    "Earlier transfers and launches are left out, as {error}."
-                )),
-                _ => {}
-            }
-        } else if let Some(plan) = plan.as_mut().ok().filter(|plan| uses_memory(plan)) {
-            plan.remarks
-                .push("The trace holds no data, so buffers do not hold what they did.".into());
-        }
-        plan
+        plan.remarks.extend(
+            (!has_data)
+                .then(|| "The trace holds no data, so buffers do not hold what they did.".into()),
+        );
+        Ok(plan)
+    }
+
+    /// Whether the last call may depend on what earlier commands did.
+    fn ends_with_command(&self) -> bool {
+        self.calls.last().is_some_and(|call| {
+            call.function.subject() == Some(Kind::Queue) || call.function.class() == Class::Wait
+        })
     }
 
     /// One call, and only those that make and set up its objects.
@@ -86,8 +95,14 @@ impl Plan {
         };
         let (mut calls, mut unseen) = (BTreeMap::new(), vec![call]);
         while let Some(call) = unseen.pop() {
-            let set_up = objects(&call).filter_map(|handle| history.set_up.remove(&handle));
-            unseen.extend(set_up.flat_map(BTreeMap::into_values));
+            let is_made = |handle: &Handle| handle.kind() > Some(Kind::Device);
+            for object in objects(&call).filter(is_made) {
+                let set_up = history
+                    .set_up
+                    .get_mut(&object)
+                    .with_context(|| format!("{object} comes from a command"))?;
+                unseen.extend(std::mem::take(set_up).into_values());
+            }
             calls.insert(call.number, call);
         }
         Ok(Plan {

@@ -106,6 +106,7 @@ fn answers_of(device: &Description, platform: Option<&Description>, process: &Pr
         let mut text = String::new();
         match Shown::reply(reply, process.pointer_size) {
             Shown::Text(plain) => text = one_line(plain.trim_ascii()),
+            Shown::Name(flags) => text = flags.replace('|', " | "),
             shown => shown.push_to(&mut text),
         }
         let cell = Cell {
