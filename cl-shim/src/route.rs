@@ -157,7 +157,13 @@ impl Own {
         let size = size.min(LONGEST_ANSWER);
         let mut answer = vec![0; size + SLACK];
         if size > 0 {
-            self.status(function, &[subject, &[query.into(), size as u64, out(&mut answer[..]), 0]])?;
+            self.status(
+                function,
+                &[
+                    subject,
+                    &[query.into(), size as u64, out(&mut answer[..]), 0],
+                ],
+            )?;
         }
         answer.truncate(size);
         Ok(answer)

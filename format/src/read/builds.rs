@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use clrr_source::{Build, Header};
 use opencl_sys::CL_BUILD_ERROR;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::footprint::{Budget, Footprint};
 use super::trace::check_text_length;
@@ -120,6 +120,13 @@ impl Trace {
         let (mut builds, mut budget) = (Vec::new(), Budget::new(limits::HELD, "builds"));
         for (process, outline) in self.outline()?.processes.iter().enumerate() {
             builds.extend(builds_of(process, outline, &mut budget)?);
+        }
+        // The ranks of a job repeat each other's builds, and those are looked at once.
+        let (mut seen, mut budget) = (FxHashSet::default(), Budget::for_texts(self.size()));
+        for build in builds.iter().filter(|build| seen.insert(build.identity())) {
+            let logs = build.results.iter().map(|result| result.log);
+            logs.chain([build.call.named("options")])
+                .try_for_each(|text| budget.spend_on_text(text))?;
         }
         Ok(builds)
     }

@@ -5,7 +5,11 @@ use bstr::BString;
 
 use crate::{
     Blob, Call, Description, Error, Note, Noted, Process, Reply, Result, StoredHeader, Value,
+    limits,
 };
+
+/// How many times its own size a trace's texts may come to, beyond [`limits::HELD`].
+const TEXT_EXPANSION: u64 = 20;
 
 pub(super) trait Footprint {
     /// The bytes that it owns beyond its own size, roughly.
@@ -28,6 +32,23 @@ pub(super) struct Budget {
 impl Budget {
     pub fn new(limit: usize, what: &'static str) -> Budget {
         Budget { left: limit, what }
+    }
+
+    /// For options, names and logs. Each is loaded whole, and stored once however often it is used.
+    pub fn for_texts(file_length: u64) -> Budget {
+        let stored = usize::try_from(file_length.saturating_mul(TEXT_EXPANSION));
+        Budget::new(
+            limits::HELD.saturating_add(stored.unwrap_or(usize::MAX)),
+            "options, names and logs",
+        )
+    }
+
+    /// Content inside a record is left out, as the limit on records covers it.
+    pub fn spend_on_text(&mut self, text: &Value) -> Result<()> {
+        let length = text
+            .content_length()
+            .filter(|_| !matches!(text, Value::Bytes(_)));
+        self.spend(usize::try_from(length.unwrap_or(0)).unwrap_or(usize::MAX))
     }
 
     pub fn spend(&mut self, bytes: usize) -> Result<()> {

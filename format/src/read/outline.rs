@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::footprint::{Budget, Footprint};
 use super::{Entries, Trace};
-use crate::api::{Class, Function, Keep, Kind, Returns};
+use crate::api::{Class, Function, Keep, Kind, Returns, Role};
 use crate::{Call, Description, Entry, Exit, Gap, Handle, Note, Noted, Result, limits};
 
 /// How many kernel creations, and how many messages, of one process are listed.
@@ -75,6 +75,29 @@ impl Outline {
             processes.push(gatherer.finish(&mut calls));
         }
         Ok(Outline { processes })
+    }
+
+    /// Checks the texts other than those of builds, which [`Trace::builds`] does.
+    pub(super) fn check_texts(&self, mut budget: Budget) -> Result<()> {
+        for process in &self.processes {
+            let failed = process.failures.iter().map(|failure| &failure.first);
+            let calls = process
+                .landmarks
+                .iter()
+                .chain(failed)
+                .chain(&process.unfinished);
+            for call in calls.filter(|call| call.function.class() != Class::Build) {
+                if let Some(position) = call.function.position_of(Role::Text) {
+                    budget.spend_on_text(call.arg(position))?;
+                }
+            }
+            for noted in &process.notes {
+                if let Note::Message(text) = &noted.note {
+                    budget.spend_on_text(text)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether a stored outline can be that of so many processes and bytes of records.

@@ -188,6 +188,7 @@ impl Trace {
             Some(outline) if outline.fits(self.processes.len(), self.expanded) => outline,
             _ => Outline::of(self)?,
         };
+        outline.check_texts(Budget::for_texts(self.size()))?;
         Ok(self.outline.get_or_init(|| outline))
     }
 

@@ -181,6 +181,37 @@ fn a_source_that_repeats_one_piece_is_refused_unread() {
 }
 
 #[test]
+fn many_uses_of_one_long_text_are_refused() {
+    let text = |number| {
+        Value::Blob(
+            Blob {
+                length: 100 << 20,
+                pieces: vec![[number; 16]; 100],
+            }
+            .into(),
+        )
+    };
+    let with_text = |function: Function, position: usize, count: usize, outputs: &[Value]| {
+        let record = |number| {
+            let mut args = vec![Value::Null; count];
+            args[position] = text(number);
+            call(function, &args, outputs)
+        };
+        chunk(
+            RECORDS,
+            &place(1, 0, 0),
+            &(0..10).flat_map(record).collect::<Vec<_>>(),
+            0,
+        )
+    };
+    assert_refused(&with_text(Function::clBuildProgram, 3, 7, &[]), "options");
+    assert_refused(
+        &with_text(Function::clCreateKernel, 1, 3, &[Value::Null]),
+        "names",
+    );
+}
+
+#[test]
 fn an_outline_with_impossible_counts_is_passed_over() {
     let lying = ProcessOutline {
         calls_before: u64::MAX,
