@@ -208,13 +208,27 @@ impl Build {
         }
     }
 
+    /// The header that `name` found with more `..` than there were folders above it.
+    fn found_past_the_top(&self, name: &[u8]) -> Option<&BString> {
+        let style = self.includes.style;
+        let mut paths = self.includes.headers.iter().map(|header| &header.path);
+        let is_it = |path: &&BString| path.ends_with(name) && style.walk(path).overshoots;
+        style.walk(name).overshoots.then(|| paths.find(is_it))?
+    }
+
     /// The build with `prefix` before each absolute path.
     pub(crate) fn moved_under(&self, prefix: &[u8]) -> Relocated {
         let style = self.includes.style;
         relocate(self, &|path, purpose| {
-            let full = style.join(&self.includes.working_directory, path);
+            let climber = self
+                .found_past_the_top(path)
+                .filter(|_| purpose == Use::Name);
+            let full = style.join(
+                &self.includes.working_directory,
+                climber.map_or(path, |it| it),
+            );
             let walk = style.walk(&full);
-            let would_escape = walk.overshoots && purpose == Use::Folder;
+            let would_escape = walk.overshoots && (purpose == Use::Folder || climber.is_some());
             if !style.is_absolute(path) && !would_escape {
                 return style.with_slashes(path);
             }

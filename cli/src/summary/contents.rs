@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::BString;
 use clrr_format::api::{Function, Kind, Returns};
-use clrr_format::{Call, Note, Outline, RecordedBuild, Trace, Value};
+use clrr_format::{Call, Note, Outline, RecordedBuild, StoredIncludes, Trace, Value};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -42,6 +42,16 @@ fn notes(outline: &Outline) -> impl Iterator<Item = &Note> {
         .map(|noted| &noted.note)
 }
 
+fn included(trace: &Trace, builds: &[RecordedBuild]) -> impl Iterator<Item = StoredIncludes> {
+    let attachments: FxHashSet<&Value> = builds
+        .iter()
+        .map(|build| build.call.input_attachment())
+        .collect();
+    attachments
+        .into_iter()
+        .filter_map(|attachment| trace.stored_includes(attachment).ok()?)
+}
+
 impl Contents {
     pub(super) fn of(trace: &Trace, outline: &Outline, builds: &[RecordedBuild]) -> Contents {
         let programs = |names: &[&str]| -> FxHashSet<&Value> {
@@ -53,13 +63,6 @@ impl Contents {
                 .collect()
         };
         let sources = programs(&["strings"]);
-        let attachments: FxHashSet<&Value> = builds
-            .iter()
-            .map(|build| build.call.input_attachment())
-            .collect();
-        let included = attachments
-            .into_iter()
-            .filter_map(|attachment| trace.stored_includes(attachment).ok()?);
         let misplaced = notes(outline).flat_map(|note| match note {
             Note::Misplaced { headers, .. } => headers.clone(),
             _ => Vec::new(),
@@ -78,7 +81,7 @@ impl Contents {
                 .iter()
                 .filter_map(|source| source.content_length())
                 .fold(0, u64::saturating_add),
-            headers: included
+            headers: included(trace, builds)
                 .flat_map(|includes| includes.headers)
                 .chain(misplaced)
                 .map(|header| header.path)
@@ -139,10 +142,13 @@ pub(super) fn unrecorded_functions(trace: &Trace, outline: &Outline) -> Vec<BStr
         .collect()
 }
 
-pub(super) fn omitted(outline: &Outline) -> Vec<String> {
+pub(super) fn omitted(trace: &Trace, outline: &Outline, builds: &[RecordedBuild]) -> Vec<String> {
     let texts = notes(outline).filter_map(|note| match note {
         Note::Omitted(text) => Some(one_line(text.as_bytes())),
         _ => None,
     });
+    let limits = included(trace, builds).flat_map(|includes| includes.limits);
+    let texts = texts
+        .chain(limits.map(|why| format!("perhaps some headers: {}", one_line(why.as_bytes()))));
     texts.collect::<BTreeSet<_>>().into_iter().collect()
 }

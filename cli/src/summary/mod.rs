@@ -117,7 +117,7 @@ impl Summary {
                 .flat_map(|process| process.gaps.clone())
                 .collect(),
             unrecorded_functions: contents::unrecorded_functions(trace, outline),
-            omitted: contents::omitted(outline),
+            omitted: contents::omitted(trace, outline, &recorded),
             contents: Contents::of(trace, outline, &recorded),
             next: Vec::new(),
         };
