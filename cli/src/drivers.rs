@@ -120,6 +120,15 @@ impl DeviceFlags {
     }
 }
 
+/// Whether a machine could not be used, so that nothing can be judged there.
+pub fn is_about_a_machine(error: &anyhow::Error) -> bool {
+    use clrr_replay::Error::{Lost, Unreachable, Version};
+    matches!(
+        error.downcast_ref(),
+        Some(Lost { .. } | Unreachable { .. } | Version { .. })
+    )
+}
+
 fn pick(all: &[Target], text: &str) -> Result<Target> {
     let wanted = text.to_lowercase();
     let has_text = |target: &&Target| {

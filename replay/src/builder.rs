@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use bstr::BString;
-use clrr_source::{Built, Job};
+use bstr::{BString, ByteSlice};
+use clrr_source::{Build, Built, Ending, Job};
 
+use crate::confine::denial;
 use crate::connection::Connection;
 use crate::protocol::{Reply, Work};
-use crate::{Result, Target};
+use crate::{Error, Result, Target};
 
 /// Keeps one driver loaded, and loads it again after a crash or a hang.
 pub struct Builder {
@@ -41,18 +42,27 @@ impl Builder {
         }
         let started = Instant::now();
         self.connection.ask(Work::Build(job.clone()), timeout)?;
-        match self.connection.last_reply()? {
-            Reply::Built(built) => Ok(built),
+        let built = match self.connection.last_reply()? {
+            Reply::Built(built) => built,
             Reply::Died(death) => {
                 self.restart();
-                Ok(Built {
+                Built {
                     ending: death.ending,
                     log: BString::default(),
                     stderr: death.stderr,
                     elapsed: started.elapsed(),
-                })
+                }
             }
-            _ => Err(self.connection.lost()),
+            _ => return Err(self.connection.lost()),
+        };
+        let is_quoted = |words: &str| {
+            let has = |unit: &Build| unit.files().any(|file| unit.text(file).contains_str(words));
+            job.units.iter().any(has)
+        };
+        let is_suspect = built.ending != Ending::SUCCESS && !self.target.host.is_trusting;
+        match denial([&built.log, &built.stderr], is_quoted).filter(|_| is_suspect) {
+            Some(why) => Err(Error::Refused(why)),
+            None => Ok(built),
         }
     }
 }

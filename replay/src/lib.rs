@@ -26,7 +26,6 @@ mod worker;
 
 pub use builder::Builder;
 pub use clrr_source::{Built, Job, Steps};
-pub use confine::{TRUST_HINT, tells_of_denial};
 pub use error::{Error, Result};
 pub use host::Host;
 pub use judge::Replay;

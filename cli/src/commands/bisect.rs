@@ -21,7 +21,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use self::failure::Unreduced;
 use self::report::Report;
 use self::workers::Workers;
-use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, seconds};
+use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, is_about_a_machine, seconds};
 use crate::export::html::PageFile;
 use crate::files::{Draft, open_trace};
 use crate::output;
@@ -132,7 +132,12 @@ fn investigate(
     if suspects.is_empty() {
         return Ok(Err(Unreduced::unjudged(suspects::why_none(trace)?)));
     }
-    let targets = arguments.devices.targets(trace)?;
+    let targets = match arguments.devices.targets(trace) {
+        Err(error) if is_about_a_machine(&error) => {
+            return Ok(Err(Unreduced::unjudged(error.to_string())));
+        }
+        targets => targets?,
+    };
     if targets.is_empty() {
         return Ok(Err(Unreduced::unjudged(WHAT_TO_INSTALL)));
     }

@@ -12,7 +12,7 @@ use clrr_format::Trace;
 use clrr_replay::report::Conclusion;
 use clrr_replay::{Edits, Replay, Target};
 
-use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL};
+use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, is_about_a_machine};
 use crate::export::html::PageFile;
 use crate::files::open_trace;
 use crate::output;
@@ -156,14 +156,6 @@ pub fn whole<'a>(
         },
         on_progress,
     }
-}
-
-fn is_about_a_machine(error: &anyhow::Error) -> bool {
-    use clrr_replay::Error::{Lost, Unreachable, Version};
-    matches!(
-        error.downcast_ref(),
-        Some(Lost { .. } | Unreachable { .. } | Version { .. })
-    )
 }
 
 fn unjudged(why: impl std::fmt::Display) -> ExitCode {

@@ -13,7 +13,7 @@ mod system {
         Vec::new()
     }
 
-    pub fn confine(_: &crate::protocol::Setup) -> Result<(), super::Failure> {
+    pub fn confine(_: &crate::protocol::Setup) -> Result<super::Guard, super::Failure> {
         Err(super::Failure::Unavailable("this system has no Landlock"))
     }
 }
@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::system::loaded_libraries;
 use crate::protocol::Setup;
-use crate::{Error, Result};
+use crate::{DeviceName, Error, Result};
 
 pub const TRUST_HINT: &str = "If you trust the trace, add --trust";
 
@@ -58,7 +58,11 @@ enum Failure {
 #[derive(Clone, Copy)]
 pub enum Guard {
     Trusted,
-    Confined,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    Confined {
+        /// The first Landlock allows no move between folders, even inside the scratch folder.
+        can_move_files: bool,
+    },
     /// Nothing but the checks below, for this reason.
     Checks(&'static str),
 }
@@ -70,7 +74,7 @@ impl Guard {
             return Ok(Guard::Trusted);
         }
         match system::confine(setup) {
-            Ok(()) => Ok(Guard::Confined),
+            Ok(guard) => Ok(guard),
             Err(Failure::Unavailable(why)) => Ok(Guard::Checks(why)),
             #[cfg(target_os = "linux")]
             Err(Failure::Broken(why)) => Err(Error::Refused(format!(
@@ -89,12 +93,27 @@ impl Guard {
         }
     }
 
+    pub fn permit_launch(self, driver: &DeviceName) -> Result<()> {
+        match self {
+            Guard::Confined {
+                can_move_files: false,
+            } if moves_its_kernels(driver) => Err(Error::Refused(format!(
+                "kernels were not run: this PoCL cannot run them confined before Linux 5.19. {TRUST_HINT}"
+            ))),
+            _ => self.permit("kernels were not run: they are a stranger's code"),
+        }
+    }
+
+    pub fn only_checks(self) -> bool {
+        matches!(self, Guard::Checks(_))
+    }
+
     pub fn permit_build(self, build: &Build) -> Result<()> {
-        let Guard::Checks(_) = self else {
-            return Ok(());
-        };
-        let reasons = build.reaches_outside();
-        reasons.first().map_or(Ok(()), |why| self.permit(why))
+        let reasons = self.only_checks().then(|| build.reaches_outside());
+        reasons
+            .iter()
+            .flatten()
+            .try_for_each(|why| self.permit(why))
     }
 
     /// For the options of a link, or of a build that has no source.
@@ -103,7 +122,26 @@ impl Guard {
     }
 }
 
-/// Whether a driver's words tell of something that it was not allowed to do.
-pub fn tells_of_denial(said: &[u8]) -> bool {
-    DENIALS.iter().any(|denial| said.contains_str(denial))
+/// PoCL 3 links a kernel in one folder and aborts unless it can move it to another. PoCL 7 does not.
+fn moves_its_kernels(driver: &DeviceName) -> bool {
+    let major = driver
+        .driver_version
+        .split('.')
+        .next()
+        .and_then(|it| it.parse().ok());
+    driver.platform == "Portable Computing Language" && major.is_some_and(|major: u32| major < 7)
+}
+
+/// Why a failure says nothing about the driver, if its words tell of something that it was not
+/// allowed to do. `is_expected` knows the words that have another origin.
+pub fn denial(said: [&[u8]; 2], is_expected: impl Fn(&str) -> bool) -> Option<String> {
+    let is_denial = |line: &&[u8]| {
+        let mut denials = DENIALS.iter();
+        denials.any(|denial| line.contains_str(denial) && !is_expected(denial))
+    };
+    let line = said.into_iter().flat_map(<[u8]>::lines).find(is_denial)?;
+    let line = line.trim_ascii().as_bstr();
+    Some(format!(
+        "it may fail only because the driver is confined ({line}). {TRUST_HINT}"
+    ))
 }

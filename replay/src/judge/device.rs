@@ -36,7 +36,7 @@ pub fn judge(replay: &Replay, builds: &Builds, target: &Target) -> Result<Device
     };
     let played = Session::open(replay, target).and_then(|mut session| judge.play(&mut session));
     judge.report.error = played.err().map(excuse).transpose()?;
-    Ok(judge.conclude())
+    Ok(judge.conclude(target))
 }
 
 impl From<Death> for Outcome {
@@ -469,7 +469,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn conclude(self) -> DeviceReport {
+    fn conclude(self, target: &Target) -> DeviceReport {
         let mut report = self.report;
         report.builds = self
             .builds
@@ -477,6 +477,9 @@ impl<'a> Judge<'a> {
             .iter()
             .map(|it| it.verdict(&self.outcomes))
             .collect();
+        if !target.host.is_trusting {
+            super::denied::excuse(&mut report, &self.builds.groups);
+        }
         report
             .answers
             .sort_by_key(|answer| answer.used_in.is_none());

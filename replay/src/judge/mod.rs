@@ -3,6 +3,7 @@
 mod answers;
 mod builds;
 mod calls;
+mod denied;
 mod device;
 mod run;
 mod stepping;

@@ -18,7 +18,7 @@ use self::driver::Device;
 use crate::confine::{self, Guard};
 use crate::progress::Beacon;
 use crate::protocol::{Loaded, Reply, Setup, Work};
-use crate::{Error, Result};
+use crate::{DeviceName, Error, Result};
 
 /// What all of a worker's parts share.
 struct Worker {
@@ -27,6 +27,7 @@ struct Worker {
     beacon: Beacon,
     scratch: PathBuf,
     device: Device,
+    name: DeviceName,
 }
 
 /// Serves the keeper on standard input and output. This is `clrr worker --in-driver`.
@@ -36,14 +37,18 @@ pub fn work() -> Result<()> {
         Ok(devices) => devices,
         Err(why) => return channel.send(&Reply::Refused(why)),
     };
+    let described: Vec<_> = devices.iter().map(Device::describe).collect();
+    let name = described
+        .get(setup.start.device)
+        .map(|(platform, device)| DeviceName::of(platform, device));
     channel.send(&Reply::Devices(Loaded {
-        devices: devices.iter().map(Device::describe).collect(),
+        devices: described,
         libraries: confine::loaded_libraries(),
     }))?;
     let Setup { start, scratch } = setup;
     let scratch = scratch.to_path_lossy().into_owned();
     let device = devices.into_iter().nth(start.device);
-    let Some(device) = device else {
+    let Some((device, name)) = device.zip(name) else {
         channel.receive();
         return Err(Error::refused("the driver has no such device"));
     };
@@ -53,6 +58,7 @@ pub fn work() -> Result<()> {
         beacon: Beacon::open(&scratch)?,
         scratch,
         device,
+        name,
     };
     let compiler = Compiler::new(&worker);
     loop {

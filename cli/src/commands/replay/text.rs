@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use anstyle::Style;
 use bstr::ByteSlice;
+use clrr_replay::Replay;
 use clrr_replay::report::{
     BuildFacts, BuildVerdict, CallVerdict, Conclusion, DeviceReport, Outcome, Report, Stepped,
     Verdict,
 };
-use clrr_replay::{Replay, TRUST_HINT, tells_of_denial};
 use clrr_source::{Build, Ending};
 
 use super::results;
@@ -292,9 +292,6 @@ impl Page<'_> {
                     self.replay.timeout
                 ),
             );
-        }
-        if tells_of_denial(&outcome.log) || tells_of_denial(&outcome.stderr) {
-            self.line(4, format!("The driver may have been refused something because it is confined. {TRUST_HINT}."));
         }
     }
 

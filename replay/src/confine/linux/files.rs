@@ -29,7 +29,7 @@ const OWN: BitFlags<AccessFs> = make_bitflags!(AccessFs::{
 /// What describes the machine and its drivers, and holds no secret.
 const DESCRIPTIONS: &str = "/sys \
     /etc/OpenCL /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/ld.so.preload \
-    /etc/localtime /etc/os-release /etc/lsb-release /etc/debian_version /etc/redhat-release \
+    /etc/locale.alias /etc/localtime /etc/os-release /etc/lsb-release /etc/debian_version /etc/redhat-release \
     /etc/drirc /etc/nvidia /etc/amd /etc/clang \
     /proc/self /proc/driver /proc/bus/pci /proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg \
     /proc/uptime /proc/version /proc/devices /proc/misc /proc/modules /proc/filesystems \

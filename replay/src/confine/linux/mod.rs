@@ -10,14 +10,14 @@ use std::{env, io, ptr};
 use landlock::ABI;
 
 pub use self::installation::loaded_libraries;
-use super::Failure;
+use super::{Failure, Guard};
 use crate::protocol::Setup;
 
 /// Makes the kernel look older than it is, to test that. With 0 it has no Landlock.
 const ABI_CAP: &str = "CLRR_LANDLOCK_ABI";
 const NEWEST_ABI_TESTED: i32 = 9;
 
-pub(super) fn confine(setup: &Setup) -> Result<(), Failure> {
+pub(super) fn confine(setup: &Setup) -> Result<Guard, Failure> {
     let abi = landlock_abi();
     if abi == ABI::Unsupported {
         let why = "this kernel has no Landlock, which came with Linux 5.13";
@@ -32,7 +32,10 @@ pub(super) fn confine(setup: &Setup) -> Result<(), Failure> {
         files::restrict(setup, abi)?;
         syscalls::restrict(processor)
     };
-    restrict().map_err(|error| Failure::Broken(error.to_string()))
+    restrict().map_err(|error| Failure::Broken(error.to_string()))?;
+    Ok(Guard::Confined {
+        can_move_files: abi >= ABI::V2,
+    })
 }
 
 fn landlock_abi() -> ABI {

@@ -119,6 +119,11 @@ impl Player<'_> {
                 );
             }
             Triple | BufferRegion(_) => frame.list(position, list, 3),
+            Properties if names_outside_things(list) => {
+                return Err(Skip::Cannot(
+                    "its properties name devices or memory of the application's".into(),
+                ));
+            }
             Properties | Partition => frame.list(position, list, list.len() + 2),
             ContextProperties => self.context_properties(call, position, frame)?,
             ImageFormat => frame.list(position, &[pair(list, 0)], 1),
@@ -140,6 +145,9 @@ impl Player<'_> {
             }
             ExecInfo(_, size) => self.content(value, position, number(call, size), frame)?,
             Svms(counted) if count(call, counted)? <= list.len() / 2 => {
+                for (pair, &size) in list.chunks_exact(2).zip(call.named("sizes").list()) {
+                    self.address_in(clrr_format::Handle(pair[0]), pair[1], size)?;
+                }
                 self.pointers(list, position, frame)?
             }
             Svms(_) => return Err(TOO_LONG),
@@ -290,6 +298,14 @@ fn holds_pointers(name: u64) -> bool {
         CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
     ]
     .contains(&(name as u32))
+}
+
+/// Whether a value is a raw device, a file descriptor or a handle of the system's.
+fn names_outside_things(properties: &[u64]) -> bool {
+    const DEVICE_HANDLE_LIST: u64 = 0x2051;
+    const EXTERNAL_MEMORY_HANDLES: std::ops::RangeInclusive<u64> = 0x2060..=0x2069;
+    let mut keys = properties.iter().step_by(2);
+    keys.any(|key| *key == DEVICE_HANDLE_LIST || EXTERNAL_MEMORY_HANDLES.contains(key))
 }
 
 /// Two 32-bit fields as one word.

@@ -73,10 +73,11 @@ impl Player<'_> {
             .load(call.number)?
             .map(|build| self.worker.lay_out(&build))
             .transpose()?;
-        if laid_out.is_none() {
-            self.worker
-                .guard
-                .permit_options(&self.trace.content(call.named("options"))?)?;
+        let (guard, is_link) = (self.worker.guard, call.function == Function::clLinkProgram);
+        match laid_out {
+            None if is_link => guard.permit_options(&self.trace.content(call.named("options"))?)?,
+            None => guard.permit("it builds a binary or IL")?,
+            Some(_) => {}
         }
         let headers = laid_out
             .as_ref()
@@ -89,7 +90,6 @@ impl Player<'_> {
         }
         let output = self.worker.start_listening()?;
         let status = self.invoke(frame)?;
-        let is_link = call.function == Function::clLinkProgram;
         let program = Object(if is_link {
             frame.result
         } else {
@@ -166,6 +166,8 @@ impl Player<'_> {
             .parts(creation.map_or(&Value::Null, |it| it.named("strings")))?;
         if !recorded.iter().flatten().eq(&laid_out.strings)
             || self.programs.replaced.contains(&handle)
+            // The driver must get the very source that was checked, whatever else the trace says.
+            || self.worker.guard.only_checks()
         {
             frame.words[0] = new_program(&laid_out.strings)?.0;
             self.objects.replace_program(handle, Object(frame.words[0]));
@@ -174,6 +176,11 @@ impl Player<'_> {
         // A call that lists its headers wrongly stays as it is.
         let is_whole = laid_out.embedded.len() == call.named("headers").list().len();
         let has_lists = call.named("num_headers").int() == Some(laid_out.embedded.len() as u64);
+        if !call.named("headers").list().is_empty() && !(is_whole && has_lists) {
+            self.worker
+                .guard
+                .permit("its embedded headers cannot be checked")?;
+        }
         if laid_out.embedded.is_empty() || !is_whole || !has_lists {
             return Ok(Vec::new());
         }

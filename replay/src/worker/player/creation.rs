@@ -19,6 +19,9 @@ impl Player<'_> {
         {
             return Ok(status);
         }
+        if call.function.position("il").is_some() {
+            self.worker.guard.permit("it loads IL")?;
+        }
         match kind {
             _ if !call.succeeded() => {}
             Kind::Context => self.adapt_context(frame),

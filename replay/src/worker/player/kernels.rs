@@ -290,11 +290,7 @@ impl Player<'_> {
 
     pub(super) fn launch(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
         self.prepare(call, frame)?;
-        if let Err(refusal) = self
-            .worker
-            .guard
-            .permit("kernels were not run: they are a stranger's code")
-        {
+        if let Err(refusal) = self.worker.guard.permit_launch(&self.worker.name) {
             match self.is_blind {
                 true => self.findings.adapted(refusal.to_string())?,
                 false => self.go_blind(call, &refusal.to_string())?,

@@ -215,7 +215,12 @@ impl Player<'_> {
             Class::Set => self.set(call, frame),
             Class::Create => self.create(call, frame),
             Class::Retain | Class::Release => self.count_reference(call, frame),
-            Class::Build => self.build(call, frame),
+            Class::Build => self.build(call, frame).inspect_err(|skip| {
+                // What needs a program that was not built cannot be judged either.
+                if matches!(skip, Skip::Cannot(_)) && function.subject() == Some(Kind::Program) {
+                    self.objects.forget(call.arg(0).handle());
+                }
+            }),
             Class::Enqueue | Class::Map | Class::Unmap => self.enqueue(call, frame),
             Class::Launch => self.launch(call, frame),
             Class::Wait => self.wait_as_recorded(call, frame),
