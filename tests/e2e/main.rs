@@ -7,13 +7,16 @@ mod support;
 
 mod applications;
 mod causes;
+mod confinement;
 mod diff;
 mod dump;
+mod encodings;
 mod export;
 mod faults;
 mod lab;
 mod mimic;
 mod privacy;
 mod processes;
+mod remote;
 mod show;
 mod ways_in;

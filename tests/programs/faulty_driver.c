@@ -6,6 +6,8 @@
 //   -DFAIL_EVERY_OTHER_BUILD         a process's first, third, fifth... build fails
 //   -DCALL_OPENCL                    each build makes two calls through the global symbols
 //   -DDEVICE_VENDOR='"name"'         the answer to CL_DEVICE_VENDOR
+//   -DNEEDS_FILE='"path"'            there is no platform unless that file can be read
+//   -DSTART_LIKE_NVIDIA              it aborts unless it can do what NVIDIA's driver does as it starts
 // It patches the real driver's dispatch table, so one process cannot use both as distinct drivers.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
@@ -18,6 +20,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 typedef void (*build_callback)(cl_program, void *);
@@ -241,6 +245,28 @@ static void *function_by_name(cl_platform_id platform, const char *name) {
     return real_by_name(platform, name);
 }
 
+#ifdef START_LIKE_NVIDIA
+static void *start_like_nvidia(void *unused) {
+    const char *files[] = {"/proc/devices", "/proc/self/maps", "/proc/sys/vm/mmap_min_addr", "/sys/devices/system/cpu/online"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        if (!fopen(files[i], "r")) abort();
+    char name[64];
+    snprintf(name, sizeof name, "/proc/self/task/%d/comm", gettid());
+    FILE *comm = fopen(name, "wb");
+    if (!comm || fputs("driver", comm) < 0 || fclose(comm)) abort();
+    struct sockaddr_un address = {AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "faulty-driver-%d", getpid());
+    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (bind(listener, (void *)&address, sizeof address) || listen(listener, 1)) abort();
+    return unused;
+}
+
+__attribute__((constructor)) static void start(void) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, start_like_nvidia, NULL) || pthread_join(thread, NULL)) abort();
+}
+#endif
+
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 
 static void load(void) {
@@ -257,6 +283,11 @@ static void load(void) {
 }
 
 static cl_int platforms(cl_uint room, cl_platform_id *found, cl_uint *count) {
+#ifdef NEEDS_FILE
+    FILE *needed = fopen(NEEDS_FILE, "r");
+    if (!needed) return CL_PLATFORM_NOT_FOUND_KHR;
+    fclose(needed);
+#endif
     pthread_once(&loaded, load);
     return real_platforms(room, found, count);
 }

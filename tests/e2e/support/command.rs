@@ -253,7 +253,7 @@ impl Drop for Running {
     }
 }
 
-fn kill(target: i32, signal: i32) {
+pub fn kill(target: i32, signal: i32) {
     // SAFETY: `kill` takes no pointers.
     unsafe { libc::kill(target, signal) };
 }

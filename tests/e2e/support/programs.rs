@@ -54,6 +54,10 @@ pub enum Fault<'a> {
     CallsOpenCl,
     /// Answers `CL_DEVICE_VENDOR` with this.
     ReportsVendor(&'a str),
+    /// Has no platform unless it can read this file.
+    NeedsFile(&'a Path),
+    /// Aborts unless it can read `/proc`, name a thread and listen on an abstract socket.
+    StartsLikeNvidia,
 }
 
 /// The `.icd` file of a driver that is `real` but for `fault`.
@@ -70,6 +74,8 @@ pub fn faulty_driver(real: Driver, fault: Fault) -> PathBuf {
         Fault::ErrorsOnlyThroughCallback => vec!["-DERRORS_ONLY_THROUGH_CALLBACK".into()],
         Fault::FailsEveryOtherBuild => vec!["-DFAIL_EVERY_OTHER_BUILD".into()],
         Fault::ReportsVendor(vendor) => vec![text("DEVICE_VENDOR", vendor)],
+        Fault::NeedsFile(path) => vec![text("NEEDS_FILE", path.to_str().unwrap())],
+        Fault::StartsLikeNvidia => vec!["-DSTART_LIKE_NVIDIA".into()],
         Fault::CallsOpenCl => vec!["-DCALL_OPENCL".into()],
     };
     let real_library = text("REAL_DRIVER", &real.library());
