@@ -60,6 +60,8 @@ int main(int argc, char **argv) {
     CHECK(clEnqueueNDRangeKernel, s.queue, kernel, 1, NULL, &(size_t){SIZE / 2}, NULL, 0, NULL, &launched);
     CHECK(clEnqueueReadBuffer, s.queue, buffer, CL_FALSE, 0, SIZE, back, 1, &launched, NULL);
     CHECK(clFinish, s.queue);
+    cl_mem pinned = CREATE(clCreateBuffer, s.context, CL_MEM_ALLOC_HOST_PTR, SIZE, NULL);
+    CREATE(clEnqueueMapBuffer, s.queue, pinned, CL_TRUE, CL_MAP_READ, 0, SIZE, 0, NULL, NULL); // Holds whatever was there.
     read_when_let(s, buffer);
     through_image(s, marked);
     through_svm(s, marked);

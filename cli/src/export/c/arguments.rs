@@ -7,6 +7,7 @@ use opencl_sys::CL_CONTEXT_PLATFORM;
 
 use super::body::Body;
 use super::memory::Recorded;
+use super::plan::objects;
 use super::syntax::{array, number, string, type_of, variable};
 
 /// Longer content goes into a file.
@@ -330,8 +331,14 @@ impl Body<'_> {
     /// Waits for the queue of `call`, then compares what is at `pointer` with a file.
     pub fn expect(&mut self, call: &Call, pointer: &str, file: &str) -> Result<()> {
         let queue = self.object(call.arg(0).handle(), Kind::Queue)?;
-        self.checks
-            .push(format!("EXPECT({queue}, {pointer}, {file});"));
+        self.checks.push(
+            match objects(call).any(|object| self.blank.contains(&object)) {
+                true => format!(
+                    "CHECK(clFinish({queue})); /* Nothing has written what {pointer} holds. */"
+                ),
+                false => format!("EXPECT({queue}, {pointer}, {file});"),
+            },
+        );
         Ok(())
     }
 

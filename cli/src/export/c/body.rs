@@ -12,7 +12,7 @@ use clrr_source::KERNEL_FILE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{DataFiles, new_image};
-use super::plan::{Plan, is_supported};
+use super::plan::{Plan, is_supported, objects, reads_back};
 use super::syntax::{statement, string, type_of, variable};
 use crate::export::files::folder_name;
 use crate::files::Allowance;
@@ -27,6 +27,8 @@ pub struct Body<'a> {
     pub images: FxHashMap<Handle, ImageKind>,
     /// Of each mapping and allocation.
     pub sizes: FxHashMap<Handle, u64>,
+    /// Memory that nothing has written yet. What is read from it is chance.
+    pub blank: FxHashSet<Handle>,
     /// The comparisons that wait for their turn.
     pub checks: Vec<String>,
     /// The user events that are not yet set. Another thread set them, so this one cannot wait.
@@ -53,6 +55,7 @@ impl<'a> Body<'a> {
             declared: FxHashSet::default(),
             images: FxHashMap::default(),
             sizes: FxHashMap::default(),
+            blank: FxHashSet::default(),
             checks: Vec::new(),
             unset: FxHashSet::default(),
             options: FxHashMap::default(),
@@ -291,6 +294,16 @@ impl<'a> Body<'a> {
         self.images.extend(new_image(call).map(|kind| (made, kind)));
         self.sizes
             .extend(call.named("size").int().map(|size| (made, size)));
+        if !reads_back(call) {
+            objects(call).for_each(|object| _ = self.blank.remove(&object));
+        }
+        let is_view = objects(call).any(|object| object.kind() == Some(Kind::Mem));
+        if matches!(made.kind(), Some(Kind::Mem | Kind::Svm))
+            && !is_view
+            && *call.named("host_ptr") == Value::Null
+        {
+            self.blank.insert(made);
+        }
         match call.function {
             Function::clCreateUserEvent => _ = self.unset.insert(made),
             Function::clSetUserEventStatus => _ = self.unset.remove(&call.arg(0).handle()),

@@ -164,6 +164,9 @@ impl Plan {
             calls.truncate(1 + end.with_context(|| obstacle.clone())?);
             remarks.push(format!("The rest of the run is left out, as {obstacle}."));
         }
+        if target.is_none() && !calls.iter().any(reads_back) {
+            remarks.push("The run read nothing back, so only its statuses are checked.".into());
+        }
         if trace.processes().len() > 1 {
             remarks.push(format!(
                 "These are the calls of process {} alone.",
@@ -217,7 +220,7 @@ fn has_effect(call: &Call) -> bool {
         && !is_callback
 }
 
-fn reads_back(call: &Call) -> bool {
+pub fn reads_back(call: &Call) -> bool {
     let mut params = call.function.params().iter().enumerate();
     call.function.class() == Class::Map
         || params.any(|(position, param)| {
@@ -261,7 +264,7 @@ fn without_events(call: &Call) -> Call {
 }
 
 /// The objects that a call takes.
-fn objects(call: &Call) -> impl Iterator<Item = Handle> {
+pub fn objects(call: &Call) -> impl Iterator<Item = Handle> {
     call.function
         .params()
         .iter()
