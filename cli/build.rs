@@ -14,8 +14,30 @@ fn main() {
     // Cross builds and packagers bring their own.
     let shim = env::var_os("CLRR_SHIM")
         .map_or_else(|| build(&variable("CARGO"), &target, &out), PathBuf::from);
+    if env::var_os("CLRR_SHIM").is_some() {
+        println!("cargo::rerun-if-changed={}", shim.display());
+    }
     fs::copy(&shim, out.join("shim"))
         .unwrap_or_else(|error| panic!("cannot copy {}: {error}", shim.display()));
+    if cfg!(target_os = "macos") && target.contains("apple") && !add_empty_slices(&target, &out) {
+        println!("cargo::warning=the shim will stop child programs of other architectures");
+    }
+}
+
+/// macOS kills a process for which an inserted library has no slice. With these it runs, unrecorded.
+fn add_empty_slices(target: &str, out: &Path) -> bool {
+    let other = if target.starts_with("aarch64") {
+        "x86_64"
+    } else {
+        "arm64"
+    };
+    let compile = format!("cc -dynamiclib -arch arm64e -arch {other} -x c /dev/null -o empty");
+    let script = format!("{compile} && lipo -create shim empty -output all && mv all shim");
+    Command::new("sh")
+        .args(["-c", &script])
+        .current_dir(out)
+        .status()
+        .is_ok_and(|status| status.success())
 }
 
 fn build(cargo: &str, target: &str, out: &Path) -> PathBuf {

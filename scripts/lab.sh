@@ -91,3 +91,11 @@ has_rust() {
         cargo "$tool" --version &>/dev/null || return
     done
 }
+
+# The compilers and linkers for other systems.
+need_cross() {
+    apt_packages build-essential gcc-mingw-w64-x86-64-win32
+    pip_packages zig ziglang==0.17.1 cargo-zigbuild==0.24.1
+    # Targets with no standard library here (Windows, x86-64 macOS) build theirs from rust-src.
+    conda_packages cross {rust,rust-src,rust-std-aarch64-apple-darwin}"=$lab_rust" actionlint=1.7.12
+}

@@ -127,7 +127,7 @@ impl Recording {
             .run(&variables)
             .inspect_err(|_| self.discard())?;
         // The application has run, so nothing from here on may change the exit status.
-        if let Err(error) = self.seal_and_report(application.words, exit) {
+        if let Err(error) = self.seal_and_report(application, exit) {
             note(format_args!("{}: {error:#}", self.name.display()));
         }
         Ok(exit)
@@ -137,10 +137,11 @@ impl Recording {
         let _ = std::fs::remove_file(self.file.path());
     }
 
-    fn seal_and_report(&self, command: &[OsString], exit: Exit) -> Result<()> {
+    fn seal_and_report(&self, application: &Application, exit: Exit) -> Result<()> {
+        let command = application.words;
         let unsealed = Trace::open(self.file.path())?;
         if unsealed.processes().is_empty() && unsealed.stop().is_none() {
-            let why = launch::why_nothing_was_recorded();
+            let why = application.why_nothing_was_recorded();
             note(format_args!(
                 "{} made no OpenCL call, so there is no trace. {why}",
                 command[0].display()

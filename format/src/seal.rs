@@ -11,7 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::layout::{self, ChunkHeader, FileHeader, HEADER, Holds};
 use crate::read::Chunk;
-use crate::write::write_at;
+use crate::write::{replace, write_at};
 use crate::{
     Entry, Error, Process, ProcessWriter, Result, Run, Stream, Trace, TraceFile, codec, limits,
 };
@@ -44,9 +44,7 @@ pub fn seal(file: &TraceFile, is_running: impl Fn(&Process) -> bool) -> Result<S
         return Err(Error::damaged(damage));
     }
     let path = file.path().canonicalize()?;
-    sealed_copy(&trace, &path)?
-        .persist(&path)
-        .map_err(|failure| failure.error)?;
+    replace(sealed_copy(&trace, &path)?, &path)?;
     locked.header.retired = true;
     locked.write_header()?;
     Ok(Sealed::Done)
@@ -205,8 +203,7 @@ impl Composer {
     pub fn finish(self, run: Option<&Run>) -> Result<()> {
         run.map(|run| self.file.add_run(run)).transpose()?;
         let copy = sealed_copy(&Trace::open(self.file.path())?, &self.path)?;
-        copy.persist(&self.path).map_err(|failure| failure.error)?;
-        Ok(())
+        Ok(replace(copy, &self.path)?)
     }
 }
 

@@ -1,5 +1,12 @@
 //! The environment variables through which the shim is told what to do.
 
+/// The name that the shim is unpacked under. On Windows it takes the loader's.
+pub const SHIM_FILE: &str = std::cfg_select! {
+    windows => "OpenCL.dll",
+    target_os = "macos" => "libclrr_shim.dylib",
+    _ => "libclrr_shim.so",
+};
+
 /// The trace to append to. Without it, the shim records nothing.
 pub const TRACE: &str = "CLRR_TRACE";
 /// Set to record the contents of buffers, images and SVM.

@@ -73,8 +73,7 @@ fn environment() -> Vec<(BString, BString)> {
         if name != "OPENCL_LAYERS" {
             return Some((bytes(name), bytes(value)));
         }
-        let others = env::split_paths(&value)
-            .filter(|layer| !bytes(layer.file_name().unwrap_or_default()).contains_str("clrr"));
+        let others = env::split_paths(&value).filter(|layer| !layer.ends_with(settings::SHIM_FILE));
         let others = env::join_paths(others)
             .ok()
             .filter(|others| !others.is_empty())?;

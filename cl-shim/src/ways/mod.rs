@@ -18,7 +18,7 @@ macro_rules! entry_points {
     )*) => {
         $(
             #[allow(non_snake_case, clippy::too_many_arguments)]
-            mod $name {
+            pub mod $name {
                 use super::*;
 
                 #[inline(never)]

@@ -4,14 +4,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use crate::launch;
-use crate::present::quote;
+use crate::launch::{self, Shell};
+use crate::output::note;
 use crate::recording::Options;
 
 /// Print the variables that record without the wrapper, for job scripts and IDEs
 ///
-/// In a shell: eval "$(clrr env -o run.cltrace)". Every process that then calls OpenCL adds itself
-/// to the trace. `clrr seal` compresses it afterwards.
+/// In a shell: eval "$(clrr env -o run.cltrace)". In PowerShell: clrr env | Invoke-Expression.
+/// Every process that then calls OpenCL adds itself to the trace. `clrr seal` compresses it afterwards.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The trace to write
@@ -19,6 +19,9 @@ pub struct Arguments {
     output: PathBuf,
     #[command(flatten)]
     options: Options,
+    /// The shell to write for
+    #[arg(long, value_enum, default_value_t)]
+    shell: Shell,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -44,12 +47,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         writeln!(out, "{:#}", serde_json::Value::Object(object))?;
     } else {
         for (name, value) in &variables {
-            writeln!(
-                out,
-                "export {name}={}",
-                quote::shell(value.as_encoded_bytes())
-            )?;
+            writeln!(out, "{}", arguments.shell.assignment(name, value))?;
         }
+    }
+    if cfg!(windows) {
+        note(
+            "these variables reach only an OpenCL.dll that has layers, in a program that is not elevated; `clrr record` reaches the others too",
+        );
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,64 +2,99 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(any(target_os = "macos", all(unix, test)))]
+mod macos;
+mod shell;
 #[cfg(unix)]
 mod unix;
 mod unpack;
+#[cfg(windows)]
+mod windows;
 
+use std::env;
 use std::ffi::OsString;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clrr_format::Exit;
+use clrr_format::settings::SHIM_FILE;
 
+pub use self::family::{exit_as, is_running, survive_size_limit};
 #[cfg(target_os = "linux")]
 use self::linux as system;
-pub use self::system::why_nothing_was_recorded;
+#[cfg(target_os = "macos")]
+use self::macos as system;
+pub use self::shell::Shell;
 #[cfg(unix)]
-pub use self::unix::{exit_as, is_running, survive_size_limit};
+use self::unix as family;
+#[cfg(windows)]
+use self::{windows as family, windows as system};
 
 pub type Variables = Vec<(&'static str, OsString)>;
 
-/// The variables that load the shim into a program, keeping what the user has in them.
+/// The variables that load the shim into any program from now on.
 pub fn shim_variables() -> Result<Variables> {
-    system::loading(&unpack::shim()?)
+    loading(system::LISTS, &unpack::shim()?, env::var_os)
+}
+
+/// Adds the shim to each of these lists of libraries, keeping what the user has in them.
+fn loading(
+    lists: &[&'static str],
+    shim: &Path,
+    variable: impl Fn(&'static str) -> Option<OsString>,
+) -> Result<Variables> {
+    let with_shim = |&name| {
+        let list = variable(name).unwrap_or_default();
+        let others = env::split_paths(&list)
+            .filter(|path| !path.as_os_str().is_empty() && !path.ends_with(SHIM_FILE));
+        // Last: a sanitizer must be loaded first, and the last layer is nearest the application.
+        Ok((name, env::join_paths(others.chain([shim.into()]))?))
+    };
+    lists.iter().map(with_shim).collect()
 }
 
 /// A command that is known to exist.
 pub struct Application<'a> {
     pub words: &'a [OsString],
+    program: PathBuf,
+    loan: family::Loan,
 }
 
 impl<'a> Application<'a> {
     pub fn find(words: &'a [OsString]) -> Result<Self> {
         let name = words.first().context("no command was given")?;
-        which::which(name).ok().with_context(|| {
+        let program = family::find_program(name).ok().with_context(|| {
             format!(
                 "cannot run {}: there is no such command, or it is not executable",
                 name.display()
             )
         })?;
-        Ok(Application { words })
+        Ok(Application {
+            words,
+            program,
+            loan: Default::default(),
+        })
+    }
+
+    /// The variables that load the shim into this one run.
+    pub fn shim_variables(&self) -> Result<Variables> {
+        loading(system::LISTS, &self.loan.shim()?, env::var_os)
     }
 
     /// Runs it to its end, on this terminal.
     pub fn run(&self, variables: &Variables) -> Result<Exit> {
-        let mut command = Command::new(&self.words[0]);
-        command
+        let child = family::command(&self.words[0], &self.program)
             .args(&self.words[1..])
-            .envs(variables.iter().cloned());
-        let child = command
+            .envs(variables.iter().cloned())
             .spawn()
             .with_context(|| format!("cannot run {}", self.words[0].display()))?;
-        Ok(unix::wait(child)?)
+        let exit = family::wait(child)?;
+        self.loan.end();
+        Ok(exit)
     }
-}
 
-/// The entries of a list of paths in the environment, less any copy of the shim.
-fn others_in(variable: &str) -> Vec<std::path::PathBuf> {
-    let list = std::env::var_os(variable).unwrap_or_default();
-    let is_other = |path: &std::path::PathBuf| {
-        !path.as_os_str().is_empty() && !path.ends_with(unpack::file_name())
-    };
-    std::env::split_paths(&list).filter(is_other).collect()
+    /// What may have kept the shim out, and what to do about it.
+    pub fn why_nothing_was_recorded(&self) -> String {
+        system::obstacle(&self.program)
+    }
 }

@@ -1,16 +1,39 @@
 //! Standing between the user and the application without getting in the way of either.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Child, ExitCode};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use anyhow::{Result, ensure};
 use clrr_format::Exit;
 use signal_hook::consts::*;
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
+    which::which(name)
+}
+
+/// The program is told the name that the user gave it.
+pub fn command(name: &OsStr, _program: &Path) -> Command {
+    Command::new(name)
+}
+
+/// The shim for one run. Here it is the one that stays.
+#[derive(Default)]
+pub struct Loan(());
+
+impl Loan {
+    pub fn shim(&self) -> Result<PathBuf> {
+        super::unpack::shim()
+    }
+
+    pub fn end(&self) {}
+}
 
 /// Makes a write past `ulimit -f` an error rather than the end of clrr.
 pub fn survive_size_limit() -> io::Result<()> {
@@ -74,7 +97,7 @@ pub fn is_running(pid: u32) -> bool {
 }
 
 /// Whether only this user and root can change what is in `folder`, and it can be named in LD_PRELOAD.
-pub fn is_safe_for_code(folder: &Path) -> bool {
+fn is_safe_for_code(folder: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     const OTHERS_WRITE: u32 = 0o022;
     const STICKY: u32 = 0o1000;
@@ -94,19 +117,37 @@ pub fn is_safe_for_code(folder: &Path) -> bool {
     can_be_listed && folder.ancestors().all(is_guarded)
 }
 
-pub fn user_id() -> u32 {
+fn user_id() -> u32 {
     // SAFETY: it has no arguments and cannot fail.
     unsafe { libc::geteuid() }
 }
 
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+/// Where the shim can go if the user has no folder for it.
+pub fn spare_folders() -> impl Iterator<Item = PathBuf> {
+    [std::env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()]
+        .into_iter()
+        .map(|base| base.join(format!("clrr-{}", user_id())))
+}
+
+/// Creates `folder`, and returns its real path if code can safely be loaded from there.
+pub fn folder_for_code(folder: &Path) -> Result<PathBuf> {
     std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
-        .create(folder)
+        .create(folder)?;
+    let folder = folder.canonicalize()?;
+    ensure!(
+        is_safe_for_code(&folder),
+        "other users can write there, or its path has a space or a colon"
+    );
+    Ok(folder)
 }
 
 /// Fails on a file system that is mounted `noexec`.
 pub fn check_loadable(library: &Path) -> io::Result<()> {
     let file = std::fs::File::open(library)?;
+    // macOS maps code only once its signature has been registered, which is the loader's work.
+    if cfg!(target_os = "macos") {
+        return Ok(());
+    }
     // SAFETY: the mapping is dropped unread.
     unsafe { memmap2::MmapOptions::new().map_exec(&file) }.map(drop)
 }

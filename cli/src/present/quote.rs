@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use bstr::ByteSlice;
+
 use crate::output::{Printable, steers_terminals};
 
 /// Text on one line, with newlines and tabs escaped as well.
@@ -76,17 +78,23 @@ pub fn runs(sentence: &str) -> impl Iterator<Item = (&str, bool)> {
 
 /// One word of a command that can be pasted into a shell.
 pub fn shell(word: impl AsRef<[u8]>) -> String {
-    let word = word.as_ref();
-    let is_plain = |byte: &u8| {
-        byte.is_ascii_alphanumeric()
-            || b"_-+=/.,:@".contains(byte)
-            || (cfg!(windows) && *byte == b'\\')
-    };
+    match word.as_ref() {
+        word if cfg!(unix) => sh(word),
+        word if is_plain(&word.replace("\\", "/")) => one_line(word),
+        word => format!("\"{}\"", one_line(word).replace('"', "\"\"")),
+    }
+}
+
+fn is_plain(word: &[u8]) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+=/.,:@".contains(byte);
+    !word.is_empty() && word.iter().all(is_plain)
+}
+
+/// One word for a POSIX shell, whatever system this is.
+pub fn sh(word: &[u8]) -> String {
     let line = one_line(word);
-    if !word.is_empty() && word.iter().all(is_plain) {
+    if is_plain(word) {
         line
-    } else if cfg!(windows) {
-        format!("\"{}\"", line.replace('"', "\"\""))
     } else if line.as_bytes() == word {
         format!("'{}'", line.replace('\'', r"'\''"))
     } else {

@@ -35,7 +35,7 @@ impl Locked {
 impl Drop for Locked {
     /// Closing would not do: a mapping or a forked child keeps the lock alive.
     fn drop(&mut self) {
-        let _ = self.file.unlock();
+        let _ = system::unlock(&self.file);
     }
 }
 
@@ -131,7 +131,7 @@ fn lock(path: &Path) -> Result<Locked> {
     let mut met_retired = false;
     loop {
         let file = system::open_private(path, &mut OpenOptions::new())?;
-        match file.lock() {
+        match system::lock(&file) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             outcome => outcome?,
         }

@@ -11,3 +11,5 @@ pub(crate) use file::write_at;
 pub use process::ProcessWriter;
 pub use stream::Stream;
 pub use system::machine_token;
+#[cfg(feature = "read")]
+pub(crate) use system::replace;

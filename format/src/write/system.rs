@@ -4,6 +4,11 @@ use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::Path;
 
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+pub use windows::*;
+
 /// Opens a file that, if this creates it, only its owner can read.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     #[cfg(unix)]
@@ -64,9 +69,21 @@ pub fn is_safe_to_map(file: &File) -> bool {
     }
 }
 
-#[cfg(windows)]
-pub fn is_safe_to_map(_: &File) -> bool {
-    true
+/// Waits until no other open file has the lock. Reads and writes never wait for it.
+#[cfg(unix)]
+pub fn lock(file: &File) -> io::Result<()> {
+    file.lock()
+}
+
+#[cfg(unix)]
+pub fn unlock(file: &File) -> io::Result<()> {
+    file.unlock()
+}
+
+/// Gives `copy` the name `path`, although the file that has it is open.
+#[cfg(all(unix, feature = "read"))]
+pub fn replace(copy: tempfile::NamedTempFile, path: &Path) -> io::Result<()> {
+    Ok(copy.persist(path).map(drop)?)
 }
 
 /// A number that is the same for every process on this machine, and says nothing about it.

@@ -17,13 +17,7 @@ use crate::ways;
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void {
-    #[cfg(target_arch = "x86_64")]
-    std::arch::naked_asm!("push rdi", "push rsi", "push rax", "call {}", "pop rsi", "pop rsi", "pop rdi", "jmp rax", sym choose);
-    #[cfg(target_arch = "aarch64")]
-    std::arch::naked_asm!(
-        "stp x0, x1, [sp, #-32]!", "str x30, [sp, #16]", "bl {}", "mov x16, x0",
-        "ldr x30, [sp, #16]", "ldp x0, x1, [sp], #32", "br x16", sym choose
-    );
+    crate::system::jump_to_result_of!(choose)
 }
 
 unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> usize {

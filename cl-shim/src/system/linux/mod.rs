@@ -9,22 +9,6 @@ mod libraries;
 
 pub use libraries::{driver_of, find_in_loader, is_called_by, is_outermost_layer};
 
-/// Defines the symbol of a function that the loader exports, with the loader's version.
-macro_rules! export {
-    ($name:ident [] $($signature:tt)*) => {};
-    ($name:ident [$version:literal] ($($param:ident: $type:ty),*) -> $returns:ty) => {
-        #[unsafe(no_mangle)]
-        pub unsafe extern "system" fn $name($($param: $type),*) -> $returns {
-            // SAFETY: these are the arguments that the caller passed.
-            unsafe { body($($param,)* Route::EXPORTS.0) }
-        }
-
-        #[cfg(symbol_versions)]
-        std::arch::global_asm!(concat!(".symver ", stringify!($name), ",", stringify!($name), "@@@OPENCL_", $version));
-    };
-}
-pub(crate) use export;
-
 // A private unwinder. The shared `libgcc_s` would enter the application's global scope, where a
 // driver's JIT would find arithmetic helpers that it lacks unrecorded, and a failing build would pass.
 #[cfg(target_env = "gnu")]

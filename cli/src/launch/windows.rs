@@ -1,0 +1,104 @@
+//! Windows: the shim is an `OpenCL.dll` that is found before the system's, and is also a layer for
+//! applications that bring a loader of their own.
+
+use std::cell::Cell;
+use std::ffi::OsStr;
+use std::os::windows::ffi::OsStrExt;
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result};
+use clrr_format::Exit;
+use tempfile::TempDir;
+use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW;
+use windows_sys::Win32::System::Threading::{
+    OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
+};
+
+pub const LISTS: &[&str] = &["OPENCL_LAYERS"];
+
+pub fn obstacle(_program: &Path) -> String {
+    "If it does use OpenCL, check that its options select it, and that it is a 64-bit program. One \
+     that has an OpenCL.dll beside it, or opens the system's by its path, is reached only if that \
+     loader has layers: rename its copy, or update the graphics driver, and do not run it elevated."
+        .into()
+}
+
+/// As cmd does, this looks in the current folder first.
+pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
+    which::which(Path::new(".").join(name)).or_else(|_| which::which(name))
+}
+
+/// By its name alone, a batch file or a program in the current folder would not be found.
+pub fn command(_name: &OsStr, program: &Path) -> Command {
+    Command::new(program)
+}
+
+/// The shim for one run, in a folder that is removed after it.
+#[derive(Default)]
+pub struct Loan(Cell<Option<TempDir>>);
+
+impl Loan {
+    pub fn shim(&self) -> Result<PathBuf> {
+        let folder = TempDir::with_prefix("clrr-")
+            .context("there is nowhere to unpack the recorder; set TMP to a folder of your own")?;
+        let shim = super::unpack::unpack_in(folder.path())?;
+        let name = folder.path().as_os_str().encode_wide().chain([0]);
+        // Children inherit it, and search it before System32. They search PATH only after.
+        // SAFETY: the name ends in a zero.
+        if unsafe { SetDllDirectoryW(name.collect::<Vec<_>>().as_ptr()) } == 0 {
+            return Err(io::Error::last_os_error().into());
+        }
+        self.0.set(Some(folder));
+        Ok(shim)
+    }
+
+    pub fn end(&self) {
+        self.0.take();
+    }
+}
+
+/// Windows has no such limit.
+pub fn survive_size_limit() -> io::Result<()> {
+    Ok(())
+}
+
+/// Waits for the application. Ctrl-C reaches it from the console, and clrr stays to seal the trace.
+pub fn wait(mut child: Child) -> io::Result<Exit> {
+    extern "system" fn stay(event: u32) -> i32 {
+        matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT).into()
+    }
+    // SAFETY: the handler touches nothing.
+    unsafe { SetConsoleCtrlHandler(Some(stay), true.into()) };
+    Ok(Exit::Code(child.wait()?.code().unwrap_or(1)))
+}
+
+/// An `ExitCode` has 8 bits, and a crash is told by all 32.
+pub fn exit_as(exit: Exit) -> ExitCode {
+    let (Exit::Code(code) | Exit::Signal(code)) = exit;
+    std::process::exit(code)
+}
+
+pub fn is_running(pid: u32) -> bool {
+    // SAFETY: the call returns a handle that is the caller's to close, or null.
+    let process =
+        unsafe { HandleOrNull::from_raw_handle(OpenProcess(PROCESS_SYNCHRONIZE, 0, pid)) };
+    OwnedHandle::try_from(process).is_ok_and(|process| {
+        // SAFETY: the handle is open.
+        unsafe { WaitForSingleObject(process.as_raw_handle(), 0) == WAIT_TIMEOUT }
+    })
+}
+
+pub fn spare_folders() -> impl Iterator<Item = PathBuf> {
+    [env::temp_dir().join("clrr")].into_iter()
+}
+
+/// Each place that is tried is in the user's profile, where other users cannot write.
+pub fn folder_for_code(folder: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    Ok(folder.into())
+}
