@@ -20,3 +20,5 @@ mod processes;
 mod remote;
 mod show;
 mod ways_in;
+mod macos;
+mod windows;

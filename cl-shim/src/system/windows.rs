@@ -60,10 +60,12 @@ fn address_in(library: &Library, function: Function) -> Option<usize> {
     (library_base(address) != shim_base()).then_some(address)
 }
 
-/// The loader that Windows would have found, had the shim's folder not come first.
+/// The loader that Windows would have found, were the shim not there.
 fn next_loader() -> Option<Library> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let folders = [system_folder()].into_iter().chain(env::split_paths(&path));
+    let program = env::current_exe().unwrap_or_default();
+    let first = [program.with_file_name(""), system_folder()];
+    let folders = first.into_iter().chain(env::split_paths(&path));
     folders
         .filter(|folder| folder.is_absolute())
         .find_map(|folder| {

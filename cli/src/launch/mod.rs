@@ -83,14 +83,9 @@ impl<'a> Application<'a> {
 
     /// Runs it to its end, on this terminal.
     pub fn run(&self, variables: &Variables) -> Result<Exit> {
-        let child = family::command(&self.words[0], &self.program)
-            .args(&self.words[1..])
-            .envs(variables.iter().cloned())
-            .spawn()
-            .with_context(|| format!("cannot run {}", self.words[0].display()))?;
-        let exit = family::wait(child)?;
-        self.loan.end();
-        Ok(exit)
+        self.loan
+            .run(&self.program, self.words, variables)
+            .with_context(|| format!("cannot run {}", self.words[0].display()))
     }
 
     /// What may have kept the shim out, and what to do about it.

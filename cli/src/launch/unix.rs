@@ -1,6 +1,6 @@
 //! Standing between the user and the application without getting in the way of either.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,10 @@ use signal_hook::consts::*;
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+use super::Variables;
+
 pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
     which::which(name)
-}
-
-/// The program is told the name that the user gave it.
-pub fn command(name: &OsStr, _program: &Path) -> Command {
-    Command::new(name)
 }
 
 /// The shim for one run. Here it is the one that stays.
@@ -32,7 +29,21 @@ impl Loan {
         super::unpack::shim()
     }
 
-    pub fn end(&self) {}
+    /// Runs the program to its end. It is told the name that the user gave it.
+    pub fn run(
+        &self,
+        _program: &Path,
+        words: &[OsString],
+        variables: &Variables,
+    ) -> io::Result<Exit> {
+        let mut command = Command::new(&words[0]);
+        wait(
+            command
+                .args(&words[1..])
+                .envs(variables.iter().cloned())
+                .spawn()?,
+        )
+    }
 }
 
 /// Makes a write past `ulimit -f` an error rather than the end of clrr.
@@ -41,7 +52,7 @@ pub fn survive_size_limit() -> io::Result<()> {
 }
 
 /// Waits for the application, passing on the signals that other processes send to clrr.
-pub fn wait(mut child: Child) -> io::Result<Exit> {
+fn wait(mut child: Child) -> io::Result<Exit> {
     static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     // Only now, so that the application inherits the signals that were ignored, as under nohup.
     let mut signals = SignalsInfo::<WithRawSiginfo>::new([

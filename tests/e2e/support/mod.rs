@@ -15,6 +15,7 @@ mod programs;
 mod scratch;
 mod traces;
 mod ways_in;
+mod wine;
 
 pub use cases::*;
 pub use command::*;
@@ -25,3 +26,4 @@ pub use programs::*;
 pub use scratch::*;
 pub use traces::*;
 pub use ways_in::*;
+pub use wine::*;

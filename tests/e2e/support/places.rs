@@ -35,6 +35,18 @@ pub fn lab(path: impl AsRef<Path>) -> PathBuf {
     path
 }
 
+/// A file that `scripts/cross` builds for another system.
+#[track_caller]
+pub fn cross_built(target: &str, name: &str) -> PathBuf {
+    let path = repo(format!("target/cross/{target}/debug/{name}"));
+    assert!(
+        path.exists(),
+        "{} is missing: run scripts/cross",
+        path.display()
+    );
+    path
+}
+
 /// The interpreter that has pyopencl, OpenMM and NumPy.
 pub fn python() -> PathBuf {
     lab("python/bin/python")

@@ -1,8 +1,10 @@
 //! Windows: the shim is an `OpenCL.dll` that is found before the system's, and is also a layer for
-//! applications that bring a loader of their own.
+//! programs that open a loader by its path.
+
+mod imports;
 
 use std::cell::Cell;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::path::{Path, PathBuf};
@@ -11,31 +13,31 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use clrr_format::Exit;
+use clrr_format::settings::SHIM_FILE;
 use tempfile::TempDir;
 use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
 use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
-use windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW;
+use windows_sys::Win32::System::LibraryLoader::{
+    GetModuleHandleA, GetProcAddress, SetDllDirectoryW,
+};
 use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
+use windows_sys::core::s;
+
+use super::Variables;
 
 pub const LISTS: &[&str] = &["OPENCL_LAYERS"];
 
 pub fn obstacle(_program: &Path) -> String {
-    "If it does use OpenCL, check that its options select it, and that it is a 64-bit program. One \
-     that has an OpenCL.dll beside it, or opens the system's by its path, is reached only if that \
-     loader has layers: rename its copy, or update the graphics driver, and do not run it elevated."
+    "If it does use OpenCL, check that its options select it, and that it is a 64-bit program. If it \
+     only starts another program, record that one."
         .into()
 }
 
 /// As cmd does, this looks in the current folder first.
 pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
     which::which(Path::new(".").join(name)).or_else(|_| which::which(name))
-}
-
-/// By its name alone, a batch file or a program in the current folder would not be found.
-pub fn command(_name: &OsStr, program: &Path) -> Command {
-    Command::new(program)
 }
 
 /// The shim for one run, in a folder that is removed after it.
@@ -57,9 +59,41 @@ impl Loan {
         Ok(shim)
     }
 
-    pub fn end(&self) {
-        self.0.take();
+    /// Runs the program to its end, and removes the shim.
+    pub fn run(
+        &self,
+        program: &Path,
+        words: &[OsString],
+        variables: &Variables,
+    ) -> io::Result<Exit> {
+        // By its name alone, a batch file or a program in the current folder would not be found.
+        let mut command = Command::new(program);
+        command.args(&words[1..]).envs(variables.iter().cloned());
+        let folder = self.0.take();
+        if folder.is_some() {
+            command.env("PATH", path_and_current_folder()?);
+        }
+        wait(match &folder {
+            Some(folder) if would_miss_the_shim(program) => {
+                imports::spawn_importing(&mut command, &folder.path().join(SHIM_FILE))?
+            }
+            _ => command.spawn()?,
+        })
     }
+}
+
+/// `SetDllDirectory` takes the current folder out of the search for libraries. This puts it back.
+fn path_and_current_folder() -> io::Result<OsString> {
+    let mut path = env::var_os("PATH").unwrap_or_default();
+    path.extend([OsStr::new(";"), env::current_dir()?.as_os_str()]);
+    Ok(path)
+}
+
+/// A program's own folder is searched before the shim's, and under Wine no child inherits that.
+fn would_miss_the_shim(program: &Path) -> bool {
+    // SAFETY: both names end in a zero, and every process has this library.
+    let wine = unsafe { GetProcAddress(GetModuleHandleA(s!("ntdll")), s!("wine_get_version")) };
+    wine.is_some() || program.with_file_name(SHIM_FILE).exists()
 }
 
 /// Windows has no such limit.
@@ -68,7 +102,7 @@ pub fn survive_size_limit() -> io::Result<()> {
 }
 
 /// Waits for the application. Ctrl-C reaches it from the console, and clrr stays to seal the trace.
-pub fn wait(mut child: Child) -> io::Result<Exit> {
+fn wait(mut child: Child) -> io::Result<Exit> {
     extern "system" fn stay(event: u32) -> i32 {
         matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT).into()
     }

@@ -1,0 +1,3 @@
+#include "..\Shared\UNITS.H"
+
+inline float stiffness(void) { return 0.25f * METRE; }
