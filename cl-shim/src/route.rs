@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-use clrr_format::api::Function;
+use clrr_format::api::{Function, size_not_to_ask_for};
 
 use crate::raw::{RawCall, out};
 use crate::{alter, system};
@@ -153,7 +153,10 @@ impl Own {
     /// The whole answer to an info query about `subject`.
     pub fn ask(self, function: Function, subject: &[u64], query: u32) -> Result<Vec<u8>, i32> {
         let mut size = 0_usize;
-        self.status(function, &[subject, &[query.into(), 0, 0, out(&mut size)]])?;
+        match size_not_to_ask_for(query) {
+            Some(known) => size = known,
+            None => self.status(function, &[subject, &[query.into(), 0, 0, out(&mut size)]])?,
+        }
         let size = size.min(LONGEST_ANSWER);
         let mut answer = vec![0; size + SLACK];
         if size > 0 {

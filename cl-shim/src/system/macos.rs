@@ -54,8 +54,8 @@ pub fn find_in_loader(function: Function) -> Option<usize> {
 }
 
 /// Apple's objects have no dispatch table, and its drivers do not call the framework's symbols.
-pub fn driver_of(_platform: Pointer) -> Option<usize> {
-    None
+pub fn driver_of(_platform: Pointer) -> Vec<usize> {
+    Vec::new()
 }
 
 pub fn is_called_by(_libraries: &[usize]) -> bool {

@@ -85,8 +85,10 @@ pub fn find_in_loader(function: Function) -> Option<usize> {
 }
 
 /// Where the library starts that holds a platform's dispatch table.
-pub fn driver_of(platform: Pointer) -> Option<usize> {
-    library_base(platform.pointer(0).address()).filter(|base| Some(*base) != shim_base())
+pub fn driver_of(platform: Pointer) -> Vec<usize> {
+    Vec::from_iter(
+        library_base(platform.pointer(0).address()).filter(|base| Some(*base) != shim_base()),
+    )
 }
 
 /// Whether the nearest caller that is neither the shim nor the loader is one of these libraries.

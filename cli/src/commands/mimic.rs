@@ -55,7 +55,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let folder = tempfile::TempDir::with_prefix("clrr-mimic-")?;
     fs::write(folder.path().join(PERSONA_FILE), codec::encode(&persona))?;
     fs::write(folder.path().join(EVENTS_FILE), "")?;
-    let mut variables = launch::shim_variables()?;
+    let mut variables = application.shim_variables()?;
     variables.push((settings::MIMIC, folder.path().into()));
     let exit = match &arguments.record {
         Some(output) => Recording::create(Some(output), arguments.force, &arguments.command[0])??

@@ -25,6 +25,6 @@ pub use function::{Class, Function, Keep, Param, Returns, Signature};
 pub use names::{
     Answer, FlagSet, Query, build_status_name, enum_name, execution_status_name, status_name,
 };
-pub use queries::{DEVICE_QUERIES, OBJECT_QUERIES, PLATFORM_QUERIES};
+pub use queries::{DEVICE_QUERIES, OBJECT_QUERIES, PLATFORM_QUERIES, size_not_to_ask_for};
 pub use role::{CallbackKind, Extent, Kind, Role};
 pub use shape::{Arguments, ImageKind, Shape, element_size};

@@ -189,3 +189,8 @@ pub const OBJECT_QUERIES: &[Query] = queries![
         CL_PROGRAM_IL: Bytes, CL_PROGRAM_BUILD_STATUS: BuildStatus, CL_EVENT_COMMAND_EXECUTION_STATUS: ExecutionStatus,
     ],
 ];
+
+/// The size of an answer, where it is not safe to ask for: Wine writes this one through a null pointer.
+pub fn size_not_to_ask_for(query: u32) -> Option<usize> {
+    (query == CL_DEVICE_EXECUTION_CAPABILITIES).then_some(size_of::<cl_bitfield>())
+}

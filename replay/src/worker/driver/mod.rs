@@ -8,7 +8,9 @@ use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, PoisonError};
 
 use bstr::{BString, ByteSlice};
-use clrr_format::api::{Answer, DEVICE_QUERIES, Function, Kind, PLATFORM_QUERIES, Query};
+use clrr_format::api::{
+    Answer, DEVICE_QUERIES, Function, Kind, PLATFORM_QUERIES, Query, size_not_to_ask_for,
+};
 use clrr_format::{Description, Handle, Reply, until_nul};
 use opencl_sys::*;
 
@@ -120,7 +122,10 @@ impl Device {
             unsafe { self.call(function, &words) }
         };
         let mut length = 0usize;
-        ask([0, 0, address_of(&mut length)])?;
+        match size_not_to_ask_for(query) {
+            Some(known) => length = known,
+            None => ask([0, 0, address_of(&mut length)])?,
+        }
         let mut answer = vec![0; length];
         if length > 0 {
             ask([length as u64, address_of(&mut answer[..]), 0])?;
