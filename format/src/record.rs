@@ -264,6 +264,28 @@ pub enum Exit {
     Signal(i32),
 }
 
+impl Exit {
+    /// A Windows crash or Ctrl-C as the signal that means the same, so that systems compare.
+    pub fn as_on_unix(self) -> Exit {
+        let Exit::Code(code) = self else { return self };
+        Exit::Signal(match code as u32 {
+            // Ctrl-C: SIGINT.
+            0xC000_013A => 2,
+            // An illegal or privileged instruction: SIGILL.
+            0xC000_001D | 0xC000_0096 => 4,
+            // A breakpoint: SIGTRAP.
+            0x8000_0003 => 5,
+            // Heap corruption, `abort` or an uncaught C++ exception: SIGABRT.
+            0xC000_0374 | 0xC000_0409 | 0xE06D_7363 => 6,
+            // Arithmetic: SIGFPE.
+            0xC000_008D..=0xC000_0095 => 8,
+            // An access violation or a stack overflow: SIGSEGV.
+            0xC000_0005 | 0xC000_00FD => 11,
+            _ => return self,
+        })
+    }
+}
+
 /// The command that `clrr record` ran, and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use bstr::ByteVec;
+use clrr_format::Exit;
 use clrr_source::Ending;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -218,5 +219,8 @@ fn ending_of(status: ExitStatus) -> Ending {
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
         return Ending::Signal(signal);
     }
-    Ending::Exit(status.code().unwrap_or(-1))
+    match Exit::Code(status.code().unwrap_or(-1)).as_on_unix() {
+        Exit::Code(code) => Ending::Exit(code),
+        Exit::Signal(signal) => Ending::Signal(signal),
+    }
 }

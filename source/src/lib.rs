@@ -4,7 +4,7 @@
 //! [`Build::lay_out`] puts it on disk for a driver, and [`Build::write_folder`] for a person.
 //! [`log`] reads what the driver answered.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod build;
 pub mod directive;

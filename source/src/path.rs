@@ -24,8 +24,32 @@ pub(crate) fn to_bytes(path: &Path) -> BString {
     Vec::from_path_lossy(path).into_owned().into()
 }
 
+#[cfg(not(windows))]
 pub(crate) fn to_path(bytes: &[u8]) -> PathBuf {
     bytes.to_path_lossy().into_owned()
+}
+
+/// A name that is not UTF-8 is in the system's code page, as a C program's options are.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub(crate) fn to_path(bytes: &[u8]) -> PathBuf {
+    use std::os::windows::ffi::OsStringExt;
+    use windows_sys::Win32::Globalization::{CP_ACP, MultiByteToWideChar};
+
+    let decode = |name: &[u8]| -> Vec<u16> {
+        if let Ok(name) = name.to_str() {
+            return name.encode_utf16().collect();
+        }
+        let (mut wide, length) = (vec![0; name.len()], name.len() as i32);
+        // SAFETY: both buffers have this length.
+        let used = unsafe {
+            MultiByteToWideChar(CP_ACP, 0, name.as_ptr(), length, wide.as_mut_ptr(), length)
+        };
+        wide.truncate(used as usize);
+        wide
+    };
+    let names = bytes.split_inclusive(|byte| b"/\\".contains(byte));
+    std::ffi::OsString::from_wide(&names.flat_map(decode).collect::<Vec<_>>()).into()
 }
 
 /// Whether `path` holds something that drivers are known to stumble over.

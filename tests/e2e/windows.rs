@@ -82,6 +82,7 @@ fn a_crash_keeps_all_of_its_exit_code() {
     assert_eq!(calls(&dir), run.own_call_count());
     let access_violation = Exit::Code(0xC000_0005_u32 as i32);
     assert_eq!(trace(&dir).run().unwrap().exit, access_violation);
+    assert_eq!(access_violation.as_on_unix(), Exit::Signal(libc::SIGSEGV));
 }
 
 #[test]
@@ -146,6 +147,19 @@ fn a_header_behind_a_quoted_folder_fails_on_windows_and_is_explained_on_linux() 
         .arg("kernel.cl")
         .arg(dir.read("out/fixed/options").trim_end());
     fixed.on(Driver::Pocl3).run().exits(0);
+}
+
+#[test]
+fn headers_are_found_under_a_name_in_the_code_page() {
+    let dir = Scratch::new();
+    copy_folder(&repo("tests/programs/waves"), &dir.path("Zoë"));
+    let run = record(&dir, windows_program("waves")).arg("Zoë");
+    run.env("LC_ALL", "C.UTF-8").run().exits(1);
+    dir.remove("Zoë");
+    dir.clrr("replay t.cltrace")
+        .on(Driver::Intel)
+        .run()
+        .exits(0);
 }
 
 #[test]

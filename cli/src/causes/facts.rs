@@ -56,7 +56,7 @@ impl<'a> FailedBuild<'a> {
             .map(|result| result.device)
             .or(recorded.devices.first().copied());
         let device = device.and_then(|device| outline.description(device));
-        let was_stopped = trace.run().is_some_and(|run| match run.exit {
+        let was_stopped = trace.run().is_some_and(|run| match run.exit.as_on_unix() {
             Exit::Signal(signal) => STOPPING_SIGNALS.contains(&signal),
             Exit::Code(code) => {
                 code == TIMED_OUT || STOPPING_SIGNALS.contains(&code.wrapping_sub(128))

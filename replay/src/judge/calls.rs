@@ -17,7 +17,7 @@ const SENT_SIGNALS: [i32; 5] = [1, 2, 3, 9, 15];
 
 /// The outcome of a call that was in flight when its process ended.
 pub fn never_returned(trace: &Trace) -> Outcome {
-    let ending = match trace.run().map(|run| run.exit) {
+    let ending = match trace.run().map(|run| run.exit.as_on_unix()) {
         Some(Exit::Signal(signal)) if !SENT_SIGNALS.contains(&signal) => Ending::Signal(signal),
         _ => Ending::Hang,
     };
