@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use clrr_format::api::{Answer, Function, Query};
+use clrr_format::api::{Answer, Function, Kind, Query};
 use clrr_format::persona::{KnownBuild, KnownKernel, Persona, likeness};
-use clrr_format::{Call, Description, Entry, Handle, RecordedBuild, Reply, Trace};
+use clrr_format::{Call, Entry, Handle, RecordedBuild, Reply, Trace, Value};
+use opencl_sys::CL_INVALID_PLATFORM;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Applications ask about the machine as they start, so the rest of a long run is not read.
@@ -59,7 +60,7 @@ pub fn of(trace: &Trace, process: Option<usize>, local_device: String) -> Result
     Ok(persona)
 }
 
-/// Adds the answers to vendors' queries that the shim does not know, and returns those about kernels.
+/// Adds what the application's own queries show, such as vendors' answers, and returns those about kernels.
 fn add_the_applications_queries(
     trace: &Trace,
     process: usize,
@@ -72,9 +73,9 @@ fn add_the_applications_queries(
             break;
         };
         let Entry::Call(call) = entry else { continue };
-        let (subject, Some(query)) = (call.arg(0).handle(), call.query()) else {
-            continue;
-        };
+        let subject = call.arg(0).handle();
+        persona.needs_a_platform |= call.function.subject() == Some(Kind::Platform) && subject == Handle::NULL && call.status == Some(CL_INVALID_PLATFORM);
+        let Some(query) = call.query() else { continue };
         if call.function == Function::clGetKernelWorkGroupInfo {
             let (replies, device) = (
                 kernels.entry(subject).or_default(),
@@ -86,20 +87,28 @@ fn add_the_applications_queries(
             {
                 replies.extend(reply_to(trace, call, query)?.map(|reply| (device, reply)));
             }
-        } else if let Some(description) = persona
-            .platforms
-            .iter_mut()
-            .chain(&mut persona.devices)
-            .find(|found| lacks(found, subject, query))
-        {
-            description.replies.extend(reply_to(trace, call, query)?);
+        } else if matches!(call.function, Function::clGetPlatformInfo | Function::clGetDeviceInfo) {
+            add_answer(trace, call, query, persona)?;
         }
     }
     Ok(kernels)
 }
 
-fn lacks(description: &Description, subject: Handle, query: u32) -> bool {
-    description.handle == subject && description.reply(query).is_none()
+fn add_answer(trace: &Trace, call: &Call, query: u32, persona: &mut Persona) -> Result<()> {
+    let subject = call.arg(0).handle();
+    let mut described = persona.platforms.iter_mut().chain(&mut persona.devices);
+    let Some(description) = described.find(|found| found.handle == subject) else { return Ok(()) };
+    let known = description.replies.iter_mut().find(|known| known.query == query);
+    match (known, reply_to(trace, call, query)?, call.status) {
+        (None, reply, _) => description.replies.extend(reply),
+        (Some(Reply { answer: Ok(_), .. }), _, Some(status @ ..0)) if *call.named("value") != Value::Null => {
+            persona.refusals.insert((subject, query, call.named("value_size").int().unwrap_or(0)), status);
+        }
+        // A driver may leave bytes of an answer unwritten. These are the ones that the application saw.
+        (Some(Reply { answer: Ok(known), .. }), Some(Reply { answer: Ok(seen), .. }), _) if seen.len() == known.len() => *known = seen,
+        _ => {}
+    }
+    Ok(())
 }
 
 /// `None` if the call asked only for the size. A failure counts unless a short buffer explains it.

@@ -1,5 +1,6 @@
 //! What `clrr mimic` and the shim tell each other. Both ends are one version, so it is no format.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use bstr::{BString, ByteSlice};
@@ -20,6 +21,10 @@ pub const EVENTS_FILE: &str = "events";
 pub struct Persona {
     pub platforms: Vec<Description>,
     pub devices: Vec<Description>,
+    /// The status of each query that has an answer but was refused, by subject, query and buffer size.
+    pub refusals: BTreeMap<(Handle, u32, u64), i32>,
+    /// Whether the loader refused a null platform, where others take the first.
+    pub needs_a_platform: bool,
     pub builds: Vec<KnownBuild>,
     /// Part of the name of the local device that does the work; empty for the first.
     pub local_device: String,

@@ -34,10 +34,10 @@ impl Mimic {
             .map(|(_, description)| description)
     }
 
-    /// A null platform means the first, as it does to loaders.
+    /// A null platform means the first, as it does to most loaders.
     pub(super) fn find(&self, kind: Kind, address: u64) -> Option<&Description> {
         match (kind, address) {
-            (Kind::Platform, 0) => self.persona.platforms.first(),
+            (Kind::Platform, 0) if !self.persona.needs_a_platform => self.persona.platforms.first(),
             _ => self
                 .described(address)
                 .filter(|description| description.handle.kind() == Some(kind)),
@@ -110,6 +110,10 @@ impl Mimic {
             });
         };
         let query = call.word(1) as u32;
+        let refusal = self.persona.refusals.get(&(subject.handle, query, call.named("value_size")));
+        if let Some(status) = refusal.filter(|_| call.named("value") != 0) {
+            return call.finish(*status);
+        }
         match (
             subject.reply(query),
             Query::find(query).map(|query| query.answer),

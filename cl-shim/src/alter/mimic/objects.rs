@@ -69,7 +69,7 @@ impl Mimic {
             .find(|[key, _]| *key == CL_CONTEXT_PLATFORM as u64)
             .map_or(0, |[_, platform]| *platform);
         let devices = match call.function {
-            Function::clCreateContext if self.find(Kind::Platform, platform).is_none() => {
+            Function::clCreateContext if platform != 0 && self.find(Kind::Platform, platform).is_none() => {
                 Err(CL_INVALID_PLATFORM)
             }
             Function::clCreateContext => Some(call.objects("devices"))
