@@ -74,7 +74,9 @@ fn add_the_applications_queries(
         };
         let Entry::Call(call) = entry else { continue };
         let subject = call.arg(0).handle();
-        persona.needs_a_platform |= call.function.subject() == Some(Kind::Platform) && subject == Handle::NULL && call.status == Some(CL_INVALID_PLATFORM);
+        persona.needs_a_platform |= call.function.subject() == Some(Kind::Platform)
+            && subject == Handle::NULL
+            && call.status == Some(CL_INVALID_PLATFORM);
         let Some(query) = call.query() else { continue };
         if call.function == Function::clGetKernelWorkGroupInfo {
             let (replies, device) = (
@@ -87,7 +89,10 @@ fn add_the_applications_queries(
             {
                 replies.extend(reply_to(trace, call, query)?.map(|reply| (device, reply)));
             }
-        } else if matches!(call.function, Function::clGetPlatformInfo | Function::clGetDeviceInfo) {
+        } else if matches!(
+            call.function,
+            Function::clGetPlatformInfo | Function::clGetDeviceInfo
+        ) {
             add_answer(trace, call, query, persona)?;
         }
     }
@@ -97,15 +102,33 @@ fn add_the_applications_queries(
 fn add_answer(trace: &Trace, call: &Call, query: u32, persona: &mut Persona) -> Result<()> {
     let subject = call.arg(0).handle();
     let mut described = persona.platforms.iter_mut().chain(&mut persona.devices);
-    let Some(description) = described.find(|found| found.handle == subject) else { return Ok(()) };
-    let known = description.replies.iter_mut().find(|known| known.query == query);
+    let Some(description) = described.find(|found| found.handle == subject) else {
+        return Ok(());
+    };
+    let known = description
+        .replies
+        .iter_mut()
+        .find(|known| known.query == query);
     match (known, reply_to(trace, call, query)?, call.status) {
         (None, reply, _) => description.replies.extend(reply),
-        (Some(Reply { answer: Ok(_), .. }), _, Some(status @ ..0)) if *call.named("value") != Value::Null => {
-            persona.refusals.insert((subject, query, call.named("value_size").int().unwrap_or(0)), status);
+        (Some(Reply { answer: Ok(_), .. }), _, Some(status @ ..0))
+            if *call.named("value") != Value::Null =>
+        {
+            persona.refusals.insert(
+                (subject, query, call.named("value_size").int().unwrap_or(0)),
+                status,
+            );
         }
         // A driver may leave bytes of an answer unwritten. These are the ones that the application saw.
-        (Some(Reply { answer: Ok(known), .. }), Some(Reply { answer: Ok(seen), .. }), _) if seen.len() == known.len() => *known = seen,
+        (
+            Some(Reply {
+                answer: Ok(known), ..
+            }),
+            Some(Reply {
+                answer: Ok(seen), ..
+            }),
+            _,
+        ) if seen.len() == known.len() => *known = seen,
         _ => {}
     }
     Ok(())

@@ -9,13 +9,14 @@ fn record_and_compare(
     result: impl Fn(&Run) -> String,
 ) -> Run {
     let counted = command().env("OPENCL_LAYERS", counting_layer()).run();
+    let counted_calls = dir.read("counted-calls").len() as u64;
     let recorded = command().recorded("t.cltrace").run();
     assert_eq!(recorded.status, counted.status, "{recorded}");
     assert_eq!(result(&recorded), result(&counted));
     assert_ne!(result(&recorded), "", "{recorded}");
     assert_eq!(
         dir.trace("t.cltrace").outline().unwrap().calls(),
-        counted.own_call_count()
+        counted_calls
     );
     recorded
 }

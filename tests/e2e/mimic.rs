@@ -50,7 +50,9 @@ fn clinfo_prints_what_it_did_on_the_recorded_machine() {
     let dir = Scratch::new();
     let recorded = dir
         .record("t.cltrace", "clinfo")
-        .on(Driver::Pocl7).on(Driver::Intel).env("OCL_ICD_PLATFORM_SORT", "none")
+        .on(Driver::Pocl7)
+        .on(Driver::Intel)
+        .env("OCL_ICD_PLATFORM_SORT", "none")
         .run()
         .exits(0);
     for here in [

@@ -20,13 +20,20 @@ pub fn run(_: Arguments) -> Result<ExitCode> {
     page.render_name_section(&mut out)?;
     page.render_synopsis_section(&mut out)?;
     page.render_description_section(&mut out)?;
-    for command in clrr.get_subcommands().filter(|command| !command.is_hide_set()) {
+    for command in clrr
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set())
+    {
         let (page, mut sections) = (Man::new(command.clone()), Vec::new());
         page.render_synopsis_section(&mut sections)?;
         page.render_description_section(&mut sections)?;
         page.render_options_section(&mut sections)?;
         writeln!(out, ".SH \"CLRR {}\"", command.get_name().to_uppercase())?;
-        write!(out, "{}", String::from_utf8(sections)?.replace("\n.SH ", "\n.SS "))?;
+        write!(
+            out,
+            "{}",
+            String::from_utf8(sections)?.replace("\n.SH ", "\n.SS ")
+        )?;
     }
     Ok(ExitCode::SUCCESS)
 }

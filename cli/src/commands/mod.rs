@@ -20,11 +20,13 @@ macro_rules! commands {
 }
 
 mod bisect;
+mod completions;
 mod devices;
 mod diff;
 mod dump;
 mod env;
 mod export;
+mod man;
 mod mimic;
 mod record;
 mod replay;
@@ -46,5 +48,7 @@ commands! {
     Scrub => scrub,
     Mimic => mimic,
     Seal => seal,
+    Completions => completions,
+    Man => man,
     Worker => worker,
 }

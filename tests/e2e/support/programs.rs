@@ -101,7 +101,7 @@ impl Cmd {
     }
 }
 
-/// A layer that prints its own count of the application's calls.
+/// A layer that adds a byte to the file `counted-calls` for each call.
 pub fn counting_layer() -> PathBuf {
     compile(
         "cc",

@@ -44,6 +44,10 @@ impl Mimic {
         }
     }
 
+    pub(super) fn first_platform(&self) -> u64 {
+        self.all().next().map_or(0, |(address, _)| address)
+    }
+
     fn address_of(&self, handle: Handle) -> u64 {
         self.all()
             .find(|(_, description)| description.handle == handle)
@@ -110,7 +114,10 @@ impl Mimic {
             });
         };
         let query = call.word(1) as u32;
-        let refusal = self.persona.refusals.get(&(subject.handle, query, call.named("value_size")));
+        let refusal = self
+            .persona
+            .refusals
+            .get(&(subject.handle, query, call.named("value_size")));
         if let Some(status) = refusal.filter(|_| call.named("value") != 0) {
             return call.finish(*status);
         }

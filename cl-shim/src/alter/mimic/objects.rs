@@ -69,12 +69,15 @@ impl Mimic {
             .find(|[key, _]| *key == CL_CONTEXT_PLATFORM as u64)
             .map_or(0, |[_, platform]| *platform);
         let devices = match call.function {
-            Function::clCreateContext if platform != 0 && self.find(Kind::Platform, platform).is_none() => {
+            Function::clCreateContext
+                if platform != 0 && self.find(Kind::Platform, platform).is_none() =>
+            {
                 Err(CL_INVALID_PLATFORM)
             }
             Function::clCreateContext => Some(call.objects("devices"))
                 .filter(|devices| !devices.is_empty())
                 .ok_or(CL_INVALID_VALUE),
+            _ if platform == 0 => self.devices_of(self.first_platform(), call.named("device_type")),
             _ => self.devices_of(platform, call.named("device_type")),
         };
         let devices = match devices {
