@@ -11,6 +11,11 @@ fn main() {
         println!("cargo::rerun-if-changed=../{input}");
     }
     println!("cargo::rerun-if-env-changed=CLRR_SHIM");
+    // A driver's JIT resolves symbols from every loaded library. With `libgcc_s` in the worker, a
+    // kernel that needs its helpers would build there and fail in a C application.
+    if target.contains("linux-gnu") {
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
+    }
     // Cross builds and packagers bring their own.
     let shim = env::var_os("CLRR_SHIM")
         .map_or_else(|| build(&variable("CARGO"), &target, &out), PathBuf::from);

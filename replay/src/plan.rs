@@ -17,15 +17,15 @@ pub const POISON: u8 = 0x5B;
 /// Changes to the recorded builds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Edits {
-    /// In place of the options of each build from source.
-    pub options: Option<BString>,
+    /// In place of the options of the source builds of these calls.
+    pub options: BTreeMap<u64, BString>,
     /// In place of the builds of these calls.
     pub builds: BTreeMap<u64, Build>,
 }
 
 impl Edits {
     pub fn is_empty(&self) -> bool {
-        self.options.is_none() && self.builds.is_empty()
+        self.options.is_empty() && self.builds.is_empty()
     }
 }
 
@@ -162,6 +162,7 @@ pub struct Launched {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Touched {
     pub handle: Handle,
+    pub access: Access,
     pub length: usize,
     pub before: u64,
     pub after: u64,
@@ -186,3 +187,15 @@ pub enum Step {
     Put(usize, usize, BString),
     Next,
 }
+
+/// How all of a buffer, an image or an allocation is read and written.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Access {
+    Buffer,
+    Image([u64; 3]),
+    /// With this `memcpy`.
+    Pointer(Function),
+}
+
+/// The flags that would keep a step from reading and writing an object.
+pub const HOST_ACCESS: u64 = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;

@@ -38,7 +38,7 @@ impl<'a> Sources<'a> {
             (None, Some(recorded)) => self.trace.load_build(recorded)?,
             (None, None) => None,
         };
-        if let (Some(build), Some(options)) = (&mut build, &self.edits.options) {
+        if let (Some(build), Some(options)) = (&mut build, self.edits.options.get(&call)) {
             build.options = options.clone();
         }
         Ok(build)

@@ -3,6 +3,7 @@ mod report;
 mod sections;
 mod suspects;
 mod workers;
+mod wrong_result;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -22,9 +23,12 @@ use self::failure::Unreduced;
 use self::report::Report;
 use self::workers::Workers;
 use crate::drivers::{DeviceFlags, WHAT_TO_INSTALL, is_about_a_machine, seconds};
+use self::wrong_result::{Hunt, WrongResult};
+use crate::export::html;
 use crate::export::html::PageFile;
 use crate::files::{Draft, open_trace};
 use crate::output;
+use crate::present::quote::ticks_around;
 use crate::present::{json, progress, words};
 
 const MINIMAL: &str = "minimal";
@@ -36,6 +40,9 @@ const LINK_OPTIONS: &str = "link-options";
 ///
 /// Writes DIR/report.md, DIR/minimal/ and, if a fix was found, DIR/fixed/. With several drivers,
 /// works on the first that fails. Ctrl-C keeps the best result so far.
+///
+/// If every build succeeds and the trace has data, finds the first launch that goes wrong and the
+/// options that this depends on, and writes that launch as DIR/launch.cltrace.
 ///
 /// Exits 0 if the failure was reproduced and shrunk, 1 if it does not reproduce or comes and goes,
 /// and 125 if it cannot be judged here.
@@ -55,15 +62,18 @@ pub struct Arguments {
     /// The trace of a run that worked: find which difference from it causes the failure
     #[arg(long, value_name = "TRACE")]
     good: Option<PathBuf>,
-    /// Keep the reproducer building on this driver
+    /// Keep the reproducer building on this driver, or take its results as right
     #[arg(long, value_name = "FILE")]
     good_icd: Option<PathBuf>,
-    /// Keep the reproducer building on this device
+    /// The same, for this device
     #[arg(long, value_name = "TEXT|INDEX")]
     good_device: Option<String>,
     /// Stop after this long, with the best result so far
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
+    /// For a wrong result, the relative error that floating-point results may have
+    #[arg(long, value_name = "X", value_parser = super::replay::tolerance)]
+    tolerance: Option<f64>,
     /// Builds to run at once [default: one for each core, up to 8]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
@@ -93,6 +103,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let report = match investigate(&arguments, &trace, good_trace.as_ref(), &draft.path())? {
         Ok(report) => report,
         Err(unreduced) => {
+            if unreduced.leaves_results_to_blame()
+                && let Some(wrong) = find_wrong_result(&arguments, &trace, &draft.path())?
+            {
+                return deliver_wrong_result(&arguments, &trace, &wrong, page, draft);
+            }
             page.write(&trace, || unreduced.page())?;
             if inside.is_some() {
                 draft.finish()?;
@@ -176,6 +191,60 @@ fn investigate(
         good_target,
         started.elapsed(),
     )))
+}
+
+fn find_wrong_result(
+    arguments: &Arguments,
+    trace: &Trace,
+    folder: &Path,
+) -> Result<Option<WrongResult>> {
+    if !trace.processes().iter().any(|process| process.has_data) {
+        return Ok(None);
+    }
+    let (targets, good) = (
+        arguments.devices.targets(trace)?,
+        good_target(arguments, trace)?,
+    );
+    let bar = progress::progress("bisect", None);
+    let hunt = Hunt {
+        devices: &arguments.devices,
+        tolerance: arguments.tolerance,
+        control: &control(arguments, Instant::now(), bar.clone())?,
+        on_progress: &|_, call| bar.set_message(format!("comparing launches, at call {call}")),
+    };
+    // A list of drivers is in order, as of their versions: the first is taken as right.
+    let sides = match (&good, &targets[..]) {
+        (None, [first, .., last]) => [Some(last), Some(first)],
+        _ => [targets.first(), good.as_ref()],
+    };
+    hunt.run(trace, &arguments.trace, sides, folder, &arguments.output)
+}
+
+fn deliver_wrong_result(
+    arguments: &Arguments,
+    trace: &Trace,
+    wrong: &WrongResult,
+    page: PageFile,
+    draft: Draft,
+) -> Result<ExitCode> {
+    let text = output::Printable(wrong.describe().as_bytes()).to_string();
+    let markdown = format!(
+        "# A wrong result, reduced to one launch\n\n{0}\n{text}{0}\n",
+        ticks_around(&text, 3)
+    );
+    std::fs::write(draft.path().join(REPORT), markdown)?;
+    page.write(trace, || html::Findings {
+        title: "Bisection",
+        verdict: "A wrong result, reduced to one launch".into(),
+        tone: html::Tone::Bad,
+        parts: vec![html::Part::Code(text.clone())],
+    })?;
+    draft.finish()?;
+    match arguments.json {
+        true => json::print(wrong)?,
+        false => output::print(text)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn good_target(arguments: &Arguments, trace: &Trace) -> Result<Option<Target>> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use bstr::ByteVec;
+
 use clrr_format::Trace;
 use clrr_replay::report::Conclusion;
 use clrr_replay::{Edits, Replay, Target};
@@ -91,10 +91,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     );
     let page = PageFile::reserve(arguments.html.as_deref(), arguments.force, &arguments.trace)?;
     let edits = Edits {
-        options: arguments
-            .options
-            .as_deref()
-            .map(|text| Vec::from_os_str_lossy(text).into_owned().into()),
+        options: edits::with_options(&trace, arguments.options.as_deref())?,
         builds: edits::from_folder(&trace, arguments.sources.as_deref())?,
     };
     if calls == 0 {

@@ -149,6 +149,12 @@ impl ProcessOutline {
             .find(|description| description.handle == handle)
     }
 
+    pub fn has_launches(&self) -> bool {
+        self.functions
+            .keys()
+            .any(|function| function.class() == Class::Launch)
+    }
+
     /// Whether the application went on after this failure, as it does when it probes on purpose.
     pub fn carried_on_from(&self, failure: &Failure, exit: Option<Exit>) -> bool {
         failure.last < self.last_progress || exit == Some(Exit::Code(0))

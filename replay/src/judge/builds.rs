@@ -54,6 +54,7 @@ impl<'a> Builds<'a> {
             let identity = (
                 build.identity(),
                 replay.edits.builds.get(&build.call.number),
+                replay.edits.options.get(&build.call.number),
             );
             let group = *positions.entry(identity).or_insert(groups.len());
             if group == groups.len() {

@@ -12,6 +12,7 @@ use super::answers::{Answered, generated_text};
 use super::builds::{Builds, Outcomes, kernel_name};
 use super::calls::{Calls, NOT_REACHED};
 use super::run::{End, Session};
+use super::stepping::{Alone, alone};
 use super::{Replay, excuse};
 use crate::plan::{Finding, Pass, Plan, Status, Tally, could_be_from_a_kernel};
 use crate::protocol::Death;
@@ -163,11 +164,7 @@ impl<'a> Judge<'a> {
             .all
             .iter()
             .filter(|it| it.process == calls.process);
-        calls
-            .outline
-            .functions
-            .keys()
-            .any(|it| it.class() == Class::Launch)
+        calls.outline.has_launches()
             && builds.any(|build| build.kernels.iter().any(|it| it.number < reached))
     }
 
@@ -179,8 +176,8 @@ impl<'a> Judge<'a> {
         calls: &Calls,
         has_died: bool,
     ) -> Result<()> {
-        let (nan, death) = super::stepping::alone(session, plan, has_died)?;
-        self.report.first_nan = nan;
+        let Alone { nan, death, .. } = alone(session, plan, has_died)?;
+        self.report.first_nan = nan.map(|(nan, _)| nan);
         let call = death
             .map(|death| calls.find(death.call))
             .transpose()?

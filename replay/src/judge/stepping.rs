@@ -1,60 +1,89 @@
 //! Launch by launch: on one device to the first NaN, and on two to the first difference.
 
 use bstr::BString;
-use clrr_format::Handle;
-use clrr_format::api::Class;
 
 use super::run::{End, Pause, Session};
 use super::{Replay, excuse};
 use crate::compare::{Compared, Comparison};
-use crate::plan::{Finding, Launched, Moment, Pass, Plan, STRETCH, Step};
+use crate::extract::{Contents, Snapshot};
+use crate::plan::{Finding, Launched, Moment, Pass, Plan, STRETCH, Step, Touched};
 use crate::protocol::{Death, Reply};
 use crate::report::{FirstNan, Parting, Stepped};
 use crate::{Edits, Error, Result, Target};
 
-/// The memory of the launch at which two devices part.
-pub struct Snapshot {
-    pub process: usize,
-    pub buffers: Vec<Contents>,
+/// What stepping one device showed.
+#[derive(Default)]
+pub struct Alone {
+    /// The first from finite inputs, or else the first.
+    pub nan: Option<(FirstNan, Snapshot)>,
+    pub death: Option<Death>,
+    pub launches: u64,
 }
 
-pub struct Contents {
-    pub handle: Handle,
-    pub before: Vec<u8>,
-    /// As the first device left it, if the second left something else.
-    pub after: Option<Vec<u8>>,
-}
-
-/// Prefers a NaN that comes from finite inputs. With `to_the_end`, also tells how the worker dies.
-pub fn alone(
-    session: &mut Session,
-    plan: &Plan,
-    to_the_end: bool,
-) -> Result<(Option<FirstNan>, Option<Death>)> {
-    let (mut pause, mut first) = (session.begin(plan)?, None::<FirstNan>);
+/// Stops at the first NaN from finite inputs, unless it is to go `to_the_end`.
+pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alone> {
+    let (mut pause, mut found) = (session.begin(plan)?, Alone::default());
     loop {
-        match pause {
+        let launched = match pause {
+            Pause::Launched(launched) => launched,
             Pause::End(End::Died(death)) if session.blind_launch().is_none() => {
-                return Ok((first, Some(death)));
+                return Ok(Alone {
+                    death: Some(death),
+                    ..found
+                });
             }
-            Pause::End(_) => return Ok((first, None)),
-            Pause::Launched(launched) => {
-                let is_better = |nan: &FirstNan| {
-                    first
-                        .as_ref()
-                        .is_none_or(|it| nan.from_finite_inputs && !it.from_finite_inputs)
-                };
-                first = launched.nan.filter(is_better).or(first);
+            Pause::End(_) => return Ok(found),
+        };
+        found.launches += 1;
+        let known = found.nan.as_ref().map(|(nan, _)| nan.from_finite_inputs);
+        if let Some(nan) = launched
+            .nan
+            .clone()
+            .filter(|nan| Some(nan.from_finite_inputs) > known)
+        {
+            let is_final = nan.from_finite_inputs && !to_the_end;
+            let snapshot =
+                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
+            found.nan = Some((nan, snapshot));
+            if is_final {
+                return Ok(found);
             }
-        }
-        if !to_the_end && first.as_ref().is_some_and(|nan| nan.from_finite_inputs) {
-            return Ok((first, None));
         }
         pause = session.next_launch()?;
     }
 }
 
 impl Replay<'_> {
+    fn steppable_processes(&self) -> Result<impl Iterator<Item = usize>> {
+        let processes = self
+            .trace
+            .processes()
+            .iter()
+            .zip(&self.trace.outline()?.processes)
+            .enumerate();
+        Ok(processes
+            .filter(|(_, (process, outline))| process.has_data && outline.has_launches())
+            .map(|(position, _)| position))
+    }
+
+    /// The first launch that makes a NaN, and how many launches were run.
+    pub fn first_nan(
+        &self,
+        target: &Target,
+        edits: &Edits,
+    ) -> Result<(Option<(FirstNan, Snapshot)>, u64)> {
+        let (mut session, mut launches) = (Session::open(self, target)?, 0);
+        for process in self.steppable_processes()? {
+            let plan = session.plan(process, Pass::Step, edits)?;
+            let found = alone(&mut session, &plan, false)?;
+            launches += found.launches;
+            if found.nan.is_some() {
+                return Ok((found.nan, launches));
+            }
+        }
+        Ok((None, launches))
+    }
+
     /// Runs two devices, or one device with two sets of edits, on equal inputs.
     pub fn step(&self, sides: [(&Target, &Edits); 2]) -> Result<(Stepped, Option<Snapshot>)> {
         let mut stepped = Stepped {
@@ -72,16 +101,9 @@ impl Replay<'_> {
                 ],
                 stepped: &mut stepped,
             };
-            for (process, outline) in self.trace.outline()?.processes.iter().enumerate() {
-                let has_launches = outline
-                    .functions
-                    .keys()
-                    .any(|it| it.class() == Class::Launch);
-                if has_launches
-                    && self.trace.processes()[process].has_data
-                    && let Some(buffers) = pair.run(process, sides.map(|side| side.1))?
-                {
-                    return Ok(Some(Snapshot { process, buffers }));
+            for process in self.steppable_processes()? {
+                if let Some(snapshot) = pair.run(process, sides.map(|side| side.1))? {
+                    return Ok(Some(snapshot));
                 }
             }
             Ok(None)
@@ -136,6 +158,35 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// Has the outputs of the buffers that are `is_telling`.
+    fn snapshot(
+        &mut self,
+        process: usize,
+        launched: &Launched,
+        is_telling: impl Fn(usize, &Touched) -> bool,
+    ) -> Result<Snapshot> {
+        let buffers = launched
+            .buffers
+            .iter()
+            .enumerate()
+            .map(|(buffer, touched)| {
+                let mut fetch = |moment| self.fetch(buffer, moment, touched.length);
+                Ok(Contents {
+                    handle: touched.handle,
+                    access: touched.access,
+                    before: fetch(Moment::Before)?,
+                    after: is_telling(buffer, touched)
+                        .then(|| fetch(Moment::After))
+                        .transpose()?,
+                })
+            });
+        Ok(Snapshot {
+            process,
+            call: launched.call,
+            buffers: buffers.collect::<Result<_>>()?,
+        })
+    }
+
     fn trouble(&self) -> Option<String> {
         self.findings.iter().find_map(|finding| match finding {
             Finding::Unjudged { call, reason, .. } => Some(format!("call {call}: {reason}")),
@@ -161,7 +212,7 @@ impl Pair<'_> {
         Ok([results.remove(0)?, second?])
     }
 
-    fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Vec<Contents>>> {
+    fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Snapshot>> {
         let mut pauses = self.both(|session, side| {
             session.begin(&session.plan(process, Pass::Step, edits[side])?)
         })?;
@@ -183,7 +234,10 @@ impl Pair<'_> {
             self.stepped.launches += 1;
             self.stepped.parting = self.compare(&first, &second)?;
             if self.stepped.parting.is_some() {
-                return self.snapshot(&first, &second).map(Some);
+                let differs = |at: usize, it: &Touched| it.after != second.buffers[at].after;
+                return self.sessions[0]
+                    .snapshot(process, &first, differs)
+                    .map(Some);
             }
             pauses = self.both(|session, _| session.next_launch())?;
         }
@@ -239,22 +293,6 @@ impl Pair<'_> {
             self.sessions[1].put(buffer, &bytes)?;
         }
         Ok(None)
-    }
-
-    fn snapshot(&mut self, first: &Launched, second: &Launched) -> Result<Vec<Contents>> {
-        let session = &mut self.sessions[0];
-        let pairs = first.buffers.iter().zip(&second.buffers).enumerate();
-        let contents = pairs.map(|(buffer, (a, b))| {
-            let mut fetch = |moment| session.fetch(buffer, moment, a.length);
-            Ok(Contents {
-                handle: a.handle,
-                before: fetch(Moment::Before)?,
-                after: (a.after != b.after)
-                    .then(|| fetch(Moment::After))
-                    .transpose()?,
-            })
-        });
-        contents.collect()
     }
 }
 

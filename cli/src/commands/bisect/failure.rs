@@ -53,6 +53,11 @@ impl Unreduced {
         }
     }
 
+    /// Whether no build fails, so that what is wrong may be what a kernel computes.
+    pub fn leaves_results_to_blame(&self) -> bool {
+        self.verdict == Verdict::NotReproduced
+    }
+
     pub fn page(&self) -> Findings {
         Findings {
             title: "Bisection",

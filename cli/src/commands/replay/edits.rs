@@ -1,12 +1,29 @@
-//! `--sources`: the builds as someone has edited them in an export.
+//! `--options` and `--sources`: the builds as someone has changed them.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use bstr::{BString, ByteVec};
 use clrr_format::{RecordedBuild, Trace};
 use clrr_source::{Build, KERNEL_FILE};
 use rustc_hash::FxHashMap;
+
+pub fn with_options(trace: &Trace, options: Option<&OsStr>) -> Result<BTreeMap<u64, BString>> {
+    let Some(options) = options.map(Vec::from_os_str_lossy) else {
+        return Ok(BTreeMap::new());
+    };
+    let builds = trace.builds()?.into_iter().filter(|it| it.is_from_source());
+    let changed: BTreeMap<_, _> = builds
+        .map(|it| (it.call.number, options[..].into()))
+        .collect();
+    ensure!(
+        !changed.is_empty(),
+        "--options changes nothing: the trace has no build from source"
+    );
+    Ok(changed)
+}
 
 /// `folder` is a whole export, or one build's folder, such as the `fixed` that bisect writes.
 pub fn from_folder(trace: &Trace, folder: Option<&Path>) -> Result<BTreeMap<u64, Build>> {

@@ -235,7 +235,7 @@ impl Page<'_> {
             .replay
             .edits
             .options
-            .as_ref()
+            .get(&facts.call)
             .or(edited.map(|it| &it.options));
         let options = options.unwrap_or(&facts.options);
         if self.is_alone() && !options.is_empty() {
@@ -537,17 +537,11 @@ impl Page<'_> {
             );
             self.line(0, format!("Next: {}", paint(COMMAND, command)));
         }
-        let launches = |outline: &clrr_format::ProcessOutline| {
-            outline
-                .functions
-                .keys()
-                .any(|it| it.class() == clrr_format::api::Class::Launch)
-        };
         let has_launches = self
             .replay
             .trace
             .outline()
-            .is_ok_and(|it| it.processes.iter().any(launches));
+            .is_ok_and(|it| it.processes.iter().any(|it| it.has_launches()));
         if report.conclusion == Conclusion::NothingFails && !report.has_data && has_launches {
             self.line(
                 0,

@@ -11,13 +11,12 @@ use rustc_hash::FxHashMap;
 use super::frame::{Frame, Host};
 use super::transfers::Mapping;
 use super::{Player, Skip, Tried};
-use crate::plan::{POISON, Pass};
+use crate::plan::{HOST_ACCESS, POISON, Pass};
 use crate::worker::driver::{Device, Object, address_of};
 
 /// How much used host memory is kept for the next transfers, as new pages are slow.
 const SPARE_BLOCKS: usize = 4;
 const SPARE_BYTES: usize = 128 << 20;
-const HOST_ACCESS: u64 = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
 
 /// Host memory that starts on a page, as drivers like it.
 pub type Block = MmapMut;
@@ -254,14 +253,9 @@ impl Player<'_> {
 
     /// What new memory is filled with, if anything will read it.
     fn fill(&self) -> Option<u8> {
-        let has_launches = self
-            .outline
-            .functions
-            .keys()
-            .any(|it| it.class() == clrr_format::api::Class::Launch);
         match self.plan.pass {
             Pass::Second => Some(POISON),
-            _ => (self.process.has_data || has_launches).then_some(0),
+            _ => (self.process.has_data || self.outline.has_launches()).then_some(0),
         }
     }
 

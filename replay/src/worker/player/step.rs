@@ -11,19 +11,10 @@ use super::read_backs::may_hold_nan;
 use super::{Player, Skip, Tried};
 use crate::Error;
 use crate::compare::Element;
-use crate::plan::{Launched, Moment, STRETCH, Step, Touched};
+use crate::plan::{Access, Launched, Moment, STRETCH, Step, Touched};
 use crate::protocol::{Reply, Work};
 use crate::report::{Argument, FirstNan};
 use crate::worker::driver::{Cl, Object, address_of};
-
-/// How all of a buffer, an image or an allocation is read and written.
-#[derive(Clone, Copy)]
-enum Access {
-    Buffer,
-    Image([u64; 3]),
-    /// With this `memcpy`.
-    Pointer(Function),
-}
 
 struct Buffer {
     handle: Handle,
@@ -85,6 +76,7 @@ impl Player<'_> {
         }
         let touched = |buffer: &Buffer| Touched {
             handle: buffer.handle,
+            access: buffer.access,
             length: buffer.before.len(),
             before: fingerprint(&buffer.before),
             after: fingerprint(&buffer.after),

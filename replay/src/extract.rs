@@ -1,0 +1,299 @@
+//! One launch, with its inputs and the outputs that it should have, as a trace of its own.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use clrr_format::api::{Class, Function, Kind, Role};
+use clrr_format::{Call, Composer, Entry, Handle, Note, Noted, ProcessComposer, Trace, Value};
+use opencl_sys::*;
+use rustc_hash::FxHashMap;
+
+use crate::plan::Access;
+use crate::{Error, Result};
+
+/// The flags that tie an object to the application's memory, or keep it from being filled.
+const HOST_FLAGS: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR | crate::plan::HOST_ACCESS;
+
+/// The memory of one launch.
+pub struct Snapshot {
+    pub(crate) process: usize,
+    pub(crate) call: u64,
+    pub(crate) buffers: Vec<Contents>,
+}
+
+pub(crate) struct Contents {
+    pub handle: Handle,
+    pub access: Access,
+    pub before: Vec<u8>,
+    /// `None` if it is of no interest.
+    pub after: Option<Vec<u8>>,
+}
+
+/// What the calls before a launch have made and set.
+#[derive(Default)]
+struct History {
+    /// The calls that made and built each object.
+    makers: FxHashMap<Handle, Vec<Call>>,
+    /// The latest call that set each argument of each kernel.
+    settings: FxHashMap<Handle, BTreeMap<(bool, u64), Call>>,
+}
+
+/// The objects that a call is given.
+fn handles_in(call: &Call) -> impl Iterator<Item = Handle> {
+    call.function
+        .params()
+        .iter()
+        .zip(&call.args)
+        .flat_map(|(param, value)| {
+            let listed = match param.role {
+                Role::Handles(..) => value.list(),
+                Role::ImageDesc => value.list().get(9..).unwrap_or_default(),
+                _ => &[],
+            };
+            listed.iter().copied().map(Handle).chain([value.handle()])
+        })
+}
+
+impl History {
+    fn add(&mut self, call: &Call) {
+        let subject = call.arg(0).handle();
+        let made = match (call.function.class(), call.function.subject()) {
+            (Class::Set, Some(Kind::Kernel)) => {
+                let place = (
+                    call.function == Function::clSetKernelExecInfo,
+                    call.arg(1).int().unwrap_or(0),
+                );
+                self.settings
+                    .entry(subject)
+                    .or_default()
+                    .insert(place, call.clone());
+                return;
+            }
+            (Class::Build | Class::Set, Some(Kind::Program)) => vec![subject],
+            (Class::Build | Class::Create, _) => call
+                .named_output("kernels")
+                .handles()
+                .chain([call.result().handle()])
+                .collect(),
+            _ => return,
+        };
+        for handle in made
+            .into_iter()
+            .filter(|it| it.kind().is_some_and(|kind| kind != Kind::Event))
+        {
+            self.makers.entry(handle).or_default().push(call.clone());
+            if let Some(inherited) = self.settings.get(&call.named("kernel").handle()).cloned() {
+                self.settings.insert(handle, inherited);
+            }
+        }
+    }
+
+    /// The calls that `launch` needs, in order.
+    fn needed_by(mut self, launch: &Call) -> Vec<Call> {
+        let kernel = launch.named("kernel").handle();
+        let mut settings: Vec<_> = self
+            .settings
+            .remove(&kernel)
+            .unwrap_or_default()
+            .into_values()
+            .collect();
+        settings
+            .iter_mut()
+            .for_each(|call| call.args[0] = Value::Handle(kernel));
+        let mut unvisited: Vec<_> = settings
+            .iter()
+            .chain([launch])
+            .flat_map(handles_in)
+            .collect();
+        let mut calls = BTreeMap::new();
+        while let Some(handle) = unvisited.pop() {
+            for call in self.makers.remove(&handle).unwrap_or_default() {
+                unvisited.extend(handles_in(&call));
+                calls.insert(call.number, without_host_memory(call));
+            }
+        }
+        calls.into_values().chain(settings).collect()
+    }
+}
+
+fn set(call: &mut Call, name: &str, value: Value) {
+    if let Some(position) = call.function.position(name) {
+        call.args[position] = value;
+    }
+}
+
+fn without_host_memory(mut call: Call) -> Call {
+    if let Some(flags) = call.named("flags").int() {
+        set(&mut call, "flags", Value::Int(flags & !HOST_FLAGS));
+    }
+    if *call.named("host_ptr") != Value::Null {
+        set(&mut call, "host_ptr", Value::Null);
+        set(&mut call, "row_pitch", Value::Int(0));
+        set(&mut call, "slice_pitch", Value::Int(0));
+        let mut description = call.named("desc").list().to_vec();
+        description
+            .iter_mut()
+            .skip(5)
+            .take(2)
+            .for_each(|pitch| *pitch = 0);
+        set(&mut call, "desc", Value::List(description.into()));
+        call.outputs[0] = Value::Null;
+    }
+    call
+}
+
+/// A blocking transfer of all of a buffer.
+fn transfer(queue: Handle, buffer: &Contents, is_write: bool, data: Value) -> Call {
+    use Function::*;
+    let function = match (buffer.access, is_write) {
+        (Access::Buffer, true) => clEnqueueWriteBuffer,
+        (Access::Buffer, false) => clEnqueueReadBuffer,
+        (Access::Image(_), true) => clEnqueueWriteImage,
+        (Access::Image(_), false) => clEnqueueReadImage,
+        (Access::Pointer(copy), _) => copy,
+    };
+    let is_host = |role: Role| role.extent().is_some() && role.is_read_back() != is_write;
+    let argument = |param: &clrr_format::api::Param| match (param.role, param.name, buffer.access) {
+        (role, ..) if is_host(role) => Value::Opaque,
+        (Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_), ..) => Value::Pointer(buffer.handle, 0),
+        (Role::Handle(Kind::Queue), ..) => Value::Handle(queue),
+        (Role::Handle(_), ..) => Value::Handle(buffer.handle),
+        (Role::Blocking, ..) => Value::Int(1),
+        (_, "size", _) => Value::Int(buffer.before.len() as u64),
+        (_, "region", Access::Image(region)) => Value::List(region.into()),
+        (Role::Triple, ..) => Value::List([0; 3].into()),
+        (Role::Size | Role::Uint, ..) => Value::Int(0),
+        _ => Value::Null,
+    };
+    let outputs = function
+        .params()
+        .iter()
+        .filter(|param| param.role.has_output());
+    Call {
+        function,
+        args: function.params().iter().map(argument).collect(),
+        outputs: outputs
+            .map(|it| {
+                if is_host(it.role) {
+                    data.clone()
+                } else {
+                    Value::Null
+                }
+            })
+            .collect(),
+        status: Some(CL_SUCCESS),
+        ..Call::default()
+    }
+}
+
+struct Writer<'a> {
+    trace: &'a Trace,
+    out: ProcessComposer,
+}
+
+impl Writer<'_> {
+    /// Content is stored under its hash, so a value names it in the new trace as in the old.
+    fn copy_content(&self, value: &Value) -> Result<()> {
+        if matches!(value, Value::Blob(_) | Value::Parts(_)) {
+            for piece in self.trace.pieces(value) {
+                self.out.writer.store_piece(&piece?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, call: Call) -> Result<()> {
+        call.args
+            .iter()
+            .chain(&call.outputs)
+            .try_for_each(|value| self.copy_content(value))?;
+        if call.function.class() == Class::Build {
+            let includes = self.trace.stored_includes(call.input_attachment())?;
+            for header in includes.unwrap_or_default().headers {
+                self.copy_content(&Value::Blob(header.text.into()))?;
+            }
+        }
+        self.add(call)
+    }
+
+    fn add(&mut self, call: Call) -> Result<()> {
+        Ok(self.out.add(Entry::Call(&Call {
+            thread: 1,
+            time: 0,
+            duration: 0,
+            ..call
+        }))?)
+    }
+
+    fn note(&mut self, note: Note) -> Result<()> {
+        Ok(self.out.add(Entry::Note(&Noted {
+            after: 0,
+            thread: 1,
+            time: 0,
+            note,
+        }))?)
+    }
+}
+
+impl Snapshot {
+    /// `outputs_from` says in words where the read-backs come from.
+    pub fn write_trace(&self, trace: &Trace, outputs_from: &str, path: &Path) -> Result<()> {
+        let (history, mut launch) = self.history(trace)?;
+        set(&mut launch, "num_events", Value::Int(0));
+        set(&mut launch, "wait_list", Value::Null);
+        set(&mut launch, "event", Value::Null);
+        launch.outputs.fill(Value::Null);
+        let queue = launch.arg(0).handle();
+
+        let mut composer = Composer::create(path)?;
+        let out = composer.process(&trace.processes()[self.process])?;
+        let mut writer = Writer { trace, out };
+        for noted in &trace.outline()?.processes[self.process].notes {
+            if matches!(noted.note, Note::Described(_) | Note::KernelName { .. }) {
+                writer.note(noted.note.clone())?;
+            }
+        }
+        writer.note(Note::Omitted(format!(
+            "all but the launch of call {}, whose outputs are those {outputs_from}",
+            self.call
+        )))?;
+        history
+            .needed_by(&launch)
+            .into_iter()
+            .try_for_each(|call| writer.copy(call))?;
+        for buffer in &self.buffers {
+            let data = writer.out.writer.store(&buffer.before)?;
+            writer.add(transfer(queue, buffer, true, data))?;
+        }
+        writer.add(launch)?;
+        // The queue may be out of order.
+        writer.add(Call {
+            function: Function::clFinish,
+            args: vec![Value::Handle(queue)],
+            status: Some(CL_SUCCESS),
+            ..Call::default()
+        })?;
+        for buffer in &self.buffers {
+            if let Some(data) = buffer.after.as_ref().map(|it| writer.out.writer.store(it)) {
+                writer.add(transfer(queue, buffer, false, data?))?;
+            }
+        }
+        writer.out.finish()?;
+        Ok(composer.finish(None)?)
+    }
+
+    fn history(&self, trace: &Trace) -> Result<(History, Call)> {
+        let mut history = History::default();
+        let mut entries = trace.entries_of(self.process)?;
+        while let Some(entry) = entries.next_entry()? {
+            match entry {
+                Entry::Call(call) if call.number == self.call => {
+                    return Ok((history, call.clone()));
+                }
+                Entry::Call(call) if call.succeeded() => history.add(call),
+                _ => {}
+            }
+        }
+        Err(Error::refused("the trace has changed"))
+    }
+}
