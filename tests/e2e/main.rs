@@ -23,3 +23,5 @@ mod remote;
 mod show;
 mod ways_in;
 mod windows;
+mod replay;
+mod replay_data;
