@@ -25,3 +25,5 @@ mod ways_in;
 mod windows;
 mod replay;
 mod replay_data;
+mod show;
+mod ways_in;

@@ -55,15 +55,14 @@ static void gated(cl_mem x) {
     CHECK(clFinish, s.queue);
 }
 
-// Uses a context that lives on only in its queue, then passes a buffer where a queue belongs.
+// Uses a context that lives on only in its queue, then passes a number for a buffer and a buffer for a queue.
 static void handles(cl_mem x) {
     CHECK(clReleaseContext, s.context);
     cl_mem y = buffer(NULL);
     launch("shift", x, y);
     read_back(y);
-    cl_kernel kernel = CREATE(clCreateKernel, program, "scale");
-    CALL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &(cl_ulong){0xdeadbeef});
-    CALL(clFinish, (cl_command_queue)x);
+    CALL(clSetKernelArg, CREATE(clCreateKernel, program, "scale"), 0, sizeof(cl_mem), &(void *){numbers});
+    CALL(clGetCommandQueueInfo, (cl_command_queue)x, CL_QUEUE_PROPERTIES, 0, NULL, NULL);
     read_back(x);
 }
 

@@ -217,7 +217,17 @@ fn find_wrong_result(
         (None, [first, .., last]) => [Some(last), Some(first)],
         _ => [targets.first(), good.as_ref()],
     };
-    hunt.run(trace, &arguments.trace, sides, folder, &arguments.output)
+    let found = hunt.run(trace, &arguments.trace, sides, folder, &arguments.output)?;
+    if found.is_none() {
+        bar.finish_and_clear();
+        output::note(match sides[1] {
+            Some(_) => "no launch differs between the two devices",
+            None => {
+                "no launch makes a NaN or depends on a -cl option; name a device that computes right with --good-icd"
+            }
+        });
+    }
+    Ok(found)
 }
 
 fn deliver_wrong_result(

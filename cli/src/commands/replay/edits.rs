@@ -10,6 +10,8 @@ use clrr_format::{RecordedBuild, Trace};
 use clrr_source::{Build, KERNEL_FILE};
 use rustc_hash::FxHashMap;
 
+use crate::export::files::folder_name;
+
 pub fn with_options(trace: &Trace, options: Option<&OsStr>) -> Result<BTreeMap<u64, BString>> {
     let Some(options) = options.map(Vec::from_os_str_lossy) else {
         return Ok(BTreeMap::new());
@@ -49,7 +51,7 @@ fn folders_by_identity(
     builds: &[&RecordedBuild],
     folder: &Path,
 ) -> Result<FxHashMap<u64, PathBuf>> {
-    let name = |build: &RecordedBuild| format!("build-{}", build.call.number);
+    let name = |build: &RecordedBuild| folder_name(build.call.number);
     if !folder.join(KERNEL_FILE).is_file() {
         let inside = builds
             .iter()

@@ -525,16 +525,35 @@ impl Page<'_> {
             builds.any(|(it, facts)| it.verdict.fails_here() && !facts.carried_on)
                 || !device.wrong_results.is_empty()
         };
-        if let Some(device) = report.devices.iter().find(can_be_reduced) {
+        let parted = report.steps.iter().find(|it| it.parting.is_some());
+        let parted = parted.map(|stepped| stepped.devices.map(|at| &report.devices[at]));
+        // The device whose results are the recorded ones is taken as right.
+        let sides = parted.map(|[a, b]| {
+            if can_be_reduced(&a) && !can_be_reduced(&b) {
+                [a, b]
+            } else {
+                [b, a]
+            }
+        });
+        if let Some(device) = sides
+            .map(|[bad, _]| bad)
+            .or(report.devices.iter().find(can_be_reduced))
+        {
             let is_default = self.is_alone() && report.recorded_on.as_ref() == Some(&device.device);
-            let is_nameable = device.host.is_none() && std::path::Path::new(&device.icd).exists();
-            let driver = (is_nameable && !is_default)
-                .then(|| format!(" --icd {}", quote::shell(&device.icd)));
+
+            let flag = |flag, device: &DeviceReport| {
+                let is_nameable =
+                    device.host.is_none() && std::path::Path::new(&device.icd).exists();
+                is_nameable.then(|| format!(" {flag} {}", quote::shell(&device.icd)))
+            };
+            let good = sides.and_then(|[_, good]| flag("--good-icd", good));
+            let drivers: String = flag("--icd", device)
+                .filter(|_| !is_default)
+                .into_iter()
+                .chain(good)
+                .collect();
             let folder = quote::path(&self.replay.path.with_extension("bisect"));
-            let command = format!(
-                "clrr bisect {path} -o {folder}{}",
-                driver.unwrap_or_default()
-            );
+            let command = format!("clrr bisect {path} -o {folder}{drivers}");
             self.line(0, format!("Next: {}", paint(COMMAND, command)));
         }
         let has_launches = self

@@ -125,13 +125,19 @@ impl Platform {
     pub fn find(&self, function: Function) -> Option<usize> {
         let name = CString::new(function.name()).ok()?;
         let (id, text) = (self.id.0, name.as_ptr());
-        let address = match (function.signature().export, self.source) {
+        let is_extension = ["KHR", "EXT"]
+            .iter()
+            .any(|it| function.name().ends_with(it));
+        let address = match (
+            function.signature().export.filter(|_| !is_extension),
+            self.source,
+        ) {
             // SAFETY: the table has a slot for each function of the driver's version.
             (Some((_, slot)), Source::Table(table)) => unsafe { *table.add(slot) },
             // SAFETY: it takes the platform and a C string.
             (Some(_), Source::ByName(find)) => unsafe { find(id as usize, text) },
             (Some(_), Source::Exports) => export(self.library, &name)?,
-            (None, _) => {
+            _ => {
                 let fetch = Function::clGetExtensionFunctionAddressForPlatform;
                 // SAFETY: it takes the platform and a C string.
                 unsafe { fetch.invoke(self.find(fetch)?, &[id, text as u64]) as usize }

@@ -211,7 +211,7 @@ impl Player<'_> {
                 return Ok(());
             }
             Value::Bytes(ref bytes) if length == 8 && bytes.iter().any(|&byte| byte != 0) => {
-                if self.takes_a_handle(call, Object(frame.words[0])) {
+                if self.takes_a_handle(call, Object(frame.words[0]), bytes) {
                     return Err(Skip::Missing);
                 }
             }
@@ -228,8 +228,10 @@ impl Player<'_> {
     }
 
     /// A stale handle is recorded as plain bytes, so only the driver can tell it from a number.
-    fn takes_a_handle(&mut self, call: &Call, kernel: Object) -> bool {
+    fn takes_a_handle(&mut self, call: &Call, kernel: Object, value: &[u8]) -> bool {
         let (device, index) = (self.device, call.arg(1).int().unwrap_or(0));
+        // No address has its top bits set, and nearly every `double` has.
+        let could_be_an_address = !call.succeeded() || value.ends_with(&[0, 0]);
         let ask = || {
             let subject = [kernel, Object(index)];
             let about = |query| device.info(Function::clGetKernelArgInfo, &subject, query);
@@ -243,6 +245,7 @@ impl Player<'_> {
                         || is_space(CL_KERNEL_ARG_ADDRESS_CONSTANT)
                         || name == b"sampler_t\0"
                 }
+                _ if !could_be_an_address => false,
                 // SAFETY: a null value is allowed, and accepted only for memory.
                 _ => unsafe { device.call(Function::clSetKernelArg, &[kernel.0, index, 8, 0]) }
                     .is_ok(),
@@ -360,7 +363,7 @@ impl Player<'_> {
         // A launch that was refused runs nothing.
         let was_refused = call
             .status
-            .is_some_and(|status| !could_be_from_a_kernel(status));
+            .is_some_and(|status| status != CL_SUCCESS && !could_be_from_a_kernel(status));
         (is_late || call.number >= self.plan.launches_end) && !was_refused
     }
 

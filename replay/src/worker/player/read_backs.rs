@@ -124,8 +124,7 @@ impl Player<'_> {
         let counts = &mut self.findings.tally.read_backs;
         if compared == Compared::WithinTolerance {
             counts.within_tolerance += 1;
-        } else if self.memory.holds_pointers(&expected) || self.suspects.bytes_kept > SUSPECT_BYTES
-        {
+        } else if self.suspects.bytes_kept > SUSPECT_BYTES {
             counts.unjudged += 1;
         } else {
             self.suspects.bytes_kept += found.len().max(DISK_BLOCK);
@@ -148,6 +147,7 @@ impl Player<'_> {
             Compared::WithinTolerance => counts.within_tolerance += 1,
             Compared::Unwritten => counts.unwritten += 1,
             Compared::Noisy => counts.noisy += 1,
+            Compared::Different(_) if self.memory.holds_pointers(&expected) => counts.unjudged += 1,
             Compared::Different(difference) => {
                 counts.different += 1;
                 if counts.different <= LISTED {
