@@ -107,6 +107,13 @@ impl Route {
         }
     }
 
+    /// Has the shim's own symbols look their loader up again.
+    pub fn forget_exports() {
+        Function::ALL
+            .iter()
+            .for_each(|&function| Route::EXPORTS.slot(function).store(0, Release));
+    }
+
     /// The route to the same loader for the shim's own calls, which get what the application would.
     pub fn own(self) -> Own {
         Own {

@@ -65,6 +65,20 @@ fn the_shim_works_as_a_layer_alone_and_as_a_preload_alone() {
 }
 
 #[test]
+fn a_loader_that_unloads_its_layers_takes_the_shim_as_one() {
+    let dir = Scratch::new();
+    let set = environment(&dir);
+    let saxpy = dir.command(python()).arg(repo("tests/programs/saxpy.py"));
+    saxpy
+        .env("OPENCL_LAYERS", &set["OPENCL_LAYERS"])
+        .env("CLRR_TRACE", &set["CLRR_TRACE"])
+        .on(Driver::Pocl3)
+        .run()
+        .exits(0);
+    assert!(!dir.trace("t.cltrace").builds().unwrap().is_empty());
+}
+
+#[test]
 fn the_shim_stands_in_for_the_loader_with_its_symbol_versions() {
     for way in [WayIn::Linked, WayIn::Dlopen] {
         let dir = Scratch::new();

@@ -37,3 +37,9 @@ int clInitLayer(unsigned count, const entry *target, unsigned *count_ret, const 
     *table_ret = table;
     return 0;
 }
+
+int clInitLayerWithProperties(unsigned count, const entry *target, unsigned *count_ret, const entry **table_ret, void *unused) {
+    return clInitLayer(count, target, count_ret, table_ret);
+}
+
+int clDeinitLayer(void) { return 0; }

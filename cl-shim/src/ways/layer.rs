@@ -72,3 +72,26 @@ pub unsafe extern "system" fn clInitLayer(
     table_ret.set(0, table.leak().as_ptr() as usize);
     CL_SUCCESS
 }
+
+/// Some loaders that can unload their layers take none without this and [`clDeinitLayer`].
+///
+/// # Safety
+/// As for [`clInitLayer`]. No property is defined yet.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clInitLayerWithProperties(
+    count: u32,
+    target: usize,
+    count_ret: usize,
+    table_ret: usize,
+    _properties: usize,
+) -> i32 {
+    // SAFETY: by this function's contract.
+    unsafe { clInitLayer(count, target, count_ret, table_ret) }
+}
+
+/// The loader is about to unload its drivers, so later calls must go through it again.
+#[unsafe(no_mangle)]
+pub extern "system" fn clDeinitLayer() -> i32 {
+    Route::forget_exports();
+    CL_SUCCESS
+}
