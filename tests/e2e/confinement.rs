@@ -6,6 +6,9 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::path::Path;
 
+use clrr_format::api::Function;
+use clrr_format::{Composer, Entry, Value};
+
 use crate::support::*;
 
 /// Makes the kernel look as if it had this version of Landlock.
@@ -271,6 +274,52 @@ fn without_landlock_plain_builds_replay_and_binaries_need_trust() {
     from_binary.run().stdout_has("from binary");
     asks_for_trust(unconfined());
     unconfined().arg("--trust").run().exits(0);
+}
+
+#[test]
+fn without_landlock_il_needs_trust() {
+    let dir = Scratch::new();
+    let record = dir
+        .record("t.cltrace", program("extensions"))
+        .arg("core-il");
+    record.on(Driver::Pocl7).run().exits(0);
+    asks_for_trust(replay(&dir, Driver::Pocl7).env(ABI, "0"));
+}
+
+#[test]
+fn a_size_beyond_what_was_recorded_never_reaches_the_driver() {
+    let dir = Scratch::new();
+    record_job(&dir, Driver::Oclgrind);
+    let (trace, calls) = (dir.trace("t.cltrace"), dir.calls("t.cltrace"));
+    let replay_with = |function: Function, name, size| {
+        let mut composer = Composer::create(&dir.path("forged.cltrace")).unwrap();
+        let mut process = composer.process(&trace.processes()[0]).unwrap();
+        for mut call in calls.iter().cloned() {
+            for piece in call.args.iter().flat_map(|value| trace.pieces(value)) {
+                process.writer.store_piece(&piece.unwrap()).unwrap();
+            }
+            if call.function == function {
+                call.args[function.position(name).unwrap()] = Value::Int(size);
+            }
+            process.add(Entry::Call(&call)).unwrap();
+        }
+        drop(process);
+        composer.finish(None).unwrap();
+        dir.clrr("replay forged.cltrace").on(Driver::Oclgrind).run()
+    };
+    replay_with(Function::clCreateBuffer, "size", 4).exits(0);
+    for (function, name) in [
+        (Function::clCreateContext, "num_devices"),
+        (Function::clCreateProgramWithSource, "count"),
+        (Function::clBuildProgram, "num_devices"),
+    ] {
+        let run = replay_with(function, name, 100_000).exits(125);
+        run.stdout_has("larger than what was recorded");
+    }
+    let run = replay_with(Function::clCreateBuffer, "size", 1 << 62);
+    run.exits(125).stdout_has("more host memory");
+    let run = replay_with(Function::clEnqueueReadBuffer, "size", u64::MAX);
+    run.exits(125).stdout_has("no region of memory");
 }
 
 #[test]

@@ -176,7 +176,8 @@ impl Player<'_> {
         // A call that lists its headers wrongly stays as it is.
         let is_whole = laid_out.embedded.len() == call.named("headers").list().len();
         let has_lists = call.named("num_headers").int() == Some(laid_out.embedded.len() as u64);
-        if !call.named("headers").list().is_empty() && !(is_whole && has_lists) {
+        let is_checked = (is_whole && has_lists) || call.named("headers").list().is_empty();
+        if !is_checked {
             self.worker
                 .guard
                 .permit("its embedded headers cannot be checked")?;
