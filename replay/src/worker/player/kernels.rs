@@ -271,7 +271,12 @@ impl Player<'_> {
 
     #[inline]
     pub(super) fn set_argument(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        self.prepare(call, frame)?;
+        self.prepare(call, frame).inspect_err(|_| {
+            // Its launches would fail, or use an earlier value, through no fault of the driver.
+            if call.succeeded() {
+                self.objects.forget(call.arg(0).handle());
+            }
+        })?;
         let status = self.invoke(frame)?;
         let value = call.arg(call.function.params().len() - 1);
         if status == CL_SUCCESS
