@@ -42,8 +42,8 @@ fn each_role(function: Function, mut visit: impl FnMut(usize, Role)) {
             }
         )*};
     }
-    unrolled!(0 1 2 3 4 5 6 7 8);
-    (9..params.len()).for_each(|position| visit(position, params[position].role));
+    const { assert!(Function::MAX_PARAMS == 16) };
+    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }
 
 /// Places for the outputs that the trace needs and the application did not ask for.
