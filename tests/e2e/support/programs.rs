@@ -14,7 +14,7 @@ pub fn program(name: &str) -> PathBuf {
 pub fn compile(compiler: &str, name: &str, output: &str, flags: &[&str]) -> PathBuf {
     let folder = repo("tests/programs");
     let key = (compiler, output, flags, sources(&folder));
-    let built = cached(name, key, |built| {
+    let built = cached(output, key, |built| {
         Cmd::new(compiler, &folder)
             .words("-O1 -Wall -Werror -pthread -o")
             .arg(built.join(output))
