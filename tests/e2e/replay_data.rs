@@ -26,6 +26,19 @@ fn miscompiling() -> PathBuf {
 }
 
 #[test]
+fn finishing_one_queue_orders_another_on_every_driver() {
+    let dir = Scratch::new();
+    let run = dir
+        .command(program("two_queues"))
+        .recorded_with("--data", "t");
+    run.on(Driver::Oclgrind).run().stdout_has("result: 42");
+    for driver in Driver::ALL {
+        let run = dir.clrr("replay t").on(driver).run();
+        run.exits(0).stdout_has("1 read-back: 1 equal");
+    }
+}
+
+#[test]
 fn every_kind_of_transfer_reads_back_as_recorded() {
     let dir = Scratch::new();
     dir.command(program("marked_data"))

@@ -99,11 +99,25 @@ impl Player<'_> {
         }
     }
 
+    /// Some drivers' `clFinish` waits only for what has not been flushed, as rusticl 22's does.
+    /// A marker keeps the flushes that replay adds from changing what it waits for.
+    fn undo_flush(&mut self, queue: Object) {
+        if self.objects.queues.len() > 1
+            && self.objects.queues.contains(&queue)
+            && let Ok(event) = self.marker(queue)
+        {
+            self.objects.give_back(Kind::Event, event);
+        }
+    }
+
     pub(super) fn wait_as_recorded(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
         self.prepare(call, frame)?;
         let is_refused = call.status.is_some_and(|status| status <= CL_INVALID_VALUE);
         if !self.waits.has_open_user_event() || is_refused {
             self.before_blocking();
+            if call.function == Function::clFinish && !is_refused {
+                self.undo_flush(Object(frame.words[0]));
+            }
             return self.invoke(frame);
         }
         let mut events: Vec<_> = match call.function {
