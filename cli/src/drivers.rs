@@ -37,9 +37,10 @@ pub struct DeviceFlags {
     /// Use every device
     #[arg(long, conflicts_with = "device")]
     pub all_devices: bool,
-    /// Take a call that runs this long as a hang
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    pub timeout: Duration,
+    /// Take a call that runs this long as a hang [default: 60; in a replay, more if the recording
+    /// was slow too]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
     /// Run the trace's code with all your rights. Without this, the driver is confined
     #[arg(long)]
     pub trust: bool,
@@ -116,7 +117,17 @@ impl DeviceFlags {
             let ranked = targets.into_iter().rev();
             ranked.max_by_key(|target| target.likeness(recorded.as_ref()))
         };
-        Ok(by_driver.into_iter().filter_map(most_alike).collect())
+        let offered: usize = by_driver.iter().map(Vec::len).sum();
+        let chosen: Vec<_> = by_driver.into_iter().filter_map(most_alike).collect();
+        if let [only] = &chosen[..]
+            && offered > 1
+            && recorded.is_none_or(|it| it.name() != only.name())
+        {
+            note(format_args!(
+                "none of the {offered} devices here is the recorded one, so {only} is used. `clrr devices` lists them; choose with --device or --all-devices"
+            ));
+        }
+        Ok(chosen)
     }
 }
 

@@ -32,7 +32,7 @@ pub use extract::Snapshot;
 pub use host::Host;
 pub use judge::Replay;
 pub use keeper::keep;
-pub use plan::Edits;
+pub use plan::{Edits, USUAL_TIMEOUT};
 pub use recorded::{DeviceName, RecordedDevice};
 pub use target::{Driver, Survey, Target};
 pub use worker::work;

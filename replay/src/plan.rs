@@ -1,6 +1,7 @@
 //! What a worker is told to replay, and what it tells of that.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use bstr::BString;
 use clrr_format::Handle;
@@ -9,10 +10,15 @@ use clrr_source::Build;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{FirstNan, KernelTime, Outcome, ReadBacks, WrongResult};
+use crate::report::{FirstNan, KernelTime, Outcome, Parting, ReadBacks, WrongResult};
 
 /// What fresh memory is filled with in the second run. As any type of number it is large.
 pub const POISON: u8 = 0x5B;
+
+/// How long a call may take, unless the user says otherwise or the recording was slow too.
+pub const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
+/// No recorded time earns a call more than this.
+pub const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// Changes to the recorded builds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +49,8 @@ pub struct Plan {
     pub focus: Option<u64>,
     /// Launches from this call on are left out.
     pub launches_end: u64,
+    /// Whether the user's timeout holds for every call.
+    pub has_timeout: bool,
     pub edits: Edits,
     pub tolerance: Option<f64>,
 }
@@ -55,8 +63,14 @@ pub enum Pass {
     First,
     /// Every call again, with fresh memory poisoned, to judge the suspects.
     Second,
-    /// Stops after each launch.
-    Step,
+    /// Stops after each launch. With `reruns`, runs each twice from the same inputs.
+    Step { reruns: bool },
+}
+
+impl Pass {
+    pub fn is_step(&self) -> bool {
+        matches!(self, Pass::Step { .. })
+    }
 }
 
 /// Sent as it is found, so that a crash loses none. Of like calls, only the first is sent.
@@ -156,6 +170,7 @@ pub struct Launched {
     pub launch: u64,
     pub buffers: Vec<Touched>,
     pub nan: Option<FirstNan>,
+    pub unrepeatable: Option<Parting>,
 }
 
 /// Memory that a launch was given. The hashes are of its contents.

@@ -137,12 +137,15 @@ pub struct DeviceReport {
     pub calls: Vec<CallVerdict>,
     /// Those that the options or sources seem to depend on come first.
     pub answers: Vec<AnswerDifference>,
-    pub issued: u64,
+    /// `None` if a crash or a hang cut the count short.
+    pub issued: Option<u64>,
     pub left_out: u64,
     pub read_backs: ReadBacks,
     /// The first read-backs that differ from the recording.
     pub wrong_results: Vec<WrongResult>,
     pub first_nan: Option<FirstNan>,
+    /// The first launch whose outputs differ between two runs here on equal inputs.
+    pub unrepeatable: Option<Parting>,
     /// The launch that crashes or hangs when each is run alone.
     pub fatal_launch: Option<u64>,
     /// The calls after which a gap in the trace hides something that matters.
@@ -163,11 +166,12 @@ impl DeviceReport {
             builds: Vec::new(),
             calls: Vec::new(),
             answers: Vec::new(),
-            issued: 0,
+            issued: Some(0),
             left_out: 0,
             read_backs: ReadBacks::default(),
             wrong_results: Vec::new(),
             first_nan: None,
+            unrepeatable: None,
             fatal_launch: None,
             gaps: Vec::new(),
             kernel_times: Vec::new(),
@@ -183,6 +187,14 @@ pub struct BuildVerdict {
     pub here: Option<Outcome>,
     /// Why it cannot be judged.
     pub reason: Option<String>,
+    /// What the failure is due to, where changing just that made the build succeed here.
+    pub proved_causes: Vec<ProvedCause>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProvedCause {
+    pub claim: String,
+    pub fixed_options: BString,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -301,6 +313,6 @@ pub struct Parting {
     pub argument: Argument,
     /// Which launch of this kernel it is, from 1.
     pub launch: u64,
-    /// `expected` is the first device's value.
+    /// `expected` is the value of the first device, or of the first run.
     pub difference: Difference,
 }

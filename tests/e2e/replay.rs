@@ -47,6 +47,7 @@ fn mdrun_is_judged_on_each_driver_with_its_kernels_gone() {
 
     let run = replay().on(Driver::Pocl3).run().exits(1);
     run.stdout_has("reproduced")
+        .stdout_has("Proved cause:")
         .stdout_has("'nbnxm_ocl_kernel_pruneonly.clh' file not found");
     let run = replay().icd(Driver::Oclgrind).run().exits(0);
     run.stdout_has("passes here")
@@ -146,6 +147,15 @@ fn builds_after_a_crash_are_still_judged() {
     assert_eq!(builds[1]["verdict"], "same_success");
     let second = format!("replay t --call {}", builds[1]["call"]);
     dir.clrr(&second).icd(crashing).run().exits(0);
+    let after = format!(
+        "replay t --call {}",
+        builds[0]["call"].as_u64().unwrap() + 1
+    );
+    dir.clrr(&after)
+        .icd(crashing)
+        .run()
+        .exits(125)
+        .stdout_has("does not get past");
 }
 
 #[test]
@@ -328,6 +338,9 @@ fn other_options_or_edited_sources_can_be_tried() {
         .exits(0)
         .stdout_has("passes here");
     replay("--until 4").exits(0);
+    replay("--call 3")
+        .exits(0)
+        .stdout_has("clCreateContext: same success");
     dir.clrr("export t --as files -o out").run().exits(0);
     replay("--sources out").exits(1).stdout_has("reproduced");
     dir.write("out/build-5/kernel.cl", GOOD);

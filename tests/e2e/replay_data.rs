@@ -231,3 +231,16 @@ fn what_cannot_be_replayed_is_never_a_pass() {
         run.stdout_has(reason).stdout_has("1 cannot be judged");
     }
 }
+
+#[test]
+fn a_launch_that_is_not_repeatable_is_named_and_not_blamed() {
+    let dir = Scratch::new();
+    dir.command(program("counting"))
+        .recorded_with("--data", "t")
+        .on(Driver::Intel)
+        .run()
+        .exits(0);
+    let run = dir.clrr("replay t").on(Driver::Intel).run().exits(0);
+    run.stdout_has("1 different between two runs")
+        .stdout_has("not repeatable: kernel add, its launch 1");
+}

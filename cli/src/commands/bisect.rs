@@ -289,7 +289,10 @@ fn control(arguments: &Arguments, started: Instant, bar: ProgressBar) -> Result<
         bar.set_message(format!("{builds}, {size}: {activity}"));
     };
     Ok(Control {
-        timeout: arguments.devices.timeout,
+        timeout: arguments
+            .devices
+            .timeout
+            .unwrap_or(clrr_replay::USUAL_TIMEOUT),
         deadline: arguments
             .budget
             .and_then(|budget| started.checked_add(budget)),

@@ -1,13 +1,15 @@
 mod edits;
+mod overview;
 mod page;
+mod proof;
 pub mod results;
 mod text;
+mod wording;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-
 use clrr_format::Trace;
 use clrr_replay::report::Conclusion;
 use clrr_replay::{Edits, Replay, Target};
@@ -116,7 +118,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         always_steps: arguments.step,
         ..whole(&trace, &arguments.trace, &arguments.devices, &on_progress)
     };
-    let report = replay.run(&targets)?;
+    let mut report = replay.run(&targets)?;
+    proof::prove_causes(&replay, &targets, &mut report)?;
     bar.finish_and_clear();
     page.write(&trace, || {
         page::findings(&replay, &report, arguments.verbose)

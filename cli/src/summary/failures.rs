@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use bstr::BString;
 use clrr_format::api::{Class, status_name};
 use clrr_format::{Call, Description, Exit, Handle, ProcessOutline, RecordedBuild, Result, Trace};
-use opencl_sys::CL_DEVICE_NOT_FOUND;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -256,19 +255,8 @@ impl<'a> Finder<'a> {
     }
 
     fn failed_in(&self, outline: &'a ProcessOutline) -> Vec<(&'a Call, u64, Outcome)> {
-        let is_search = |call: &Call| call.status == Some(CL_DEVICE_NOT_FOUND);
-        let last_other = outline
-            .failures
-            .iter()
-            .filter(|failure| !is_search(&failure.first))
-            .map(|failure| failure.last);
-        let last_other = last_other
-            .chain(outline.unfinished.iter().map(|call| call.number))
-            .max();
         let failed = outline.failures.iter().map(|failure| {
-            // A search for devices that something else came after has found some elsewhere.
-            let went_on = outline.carried_on_from(failure, self.exit)
-                || (is_search(&failure.first) && Some(failure.last) < last_other);
+            let went_on = outline.carried_on_from(failure, self.exit);
             (
                 &failure.first,
                 failure.count,

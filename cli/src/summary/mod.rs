@@ -9,6 +9,7 @@ mod devices;
 mod failures;
 mod next;
 
+pub use self::next::bisect_folder;
 use std::path::Path;
 
 use bstr::BString;

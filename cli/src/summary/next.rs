@@ -49,11 +49,7 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
             made_from: Some("source" | "programs"),
             ..
         }) => {
-            let folder = quote::path(
-                Path::new(path.file_stem().unwrap_or_default())
-                    .with_added_extension("bisect")
-                    .as_path(),
-            );
+            let folder = bisect_folder(path);
             vec![
                 step(
                     format!("clrr bisect {trace} -o {folder}"),
@@ -87,4 +83,10 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
         }
         None => vec![replay],
     }
+}
+
+/// The folder to suggest for `clrr bisect`, as a shell word.
+pub fn bisect_folder(trace: &Path) -> String {
+    let stem = Path::new(trace.file_stem().unwrap_or_default());
+    quote::path(&stem.with_added_extension("bisect"))
 }

@@ -157,7 +157,21 @@ impl ProcessOutline {
 
     /// Whether the application went on after this failure, as it does when it probes on purpose.
     pub fn carried_on_from(&self, failure: &Failure, exit: Option<Exit>) -> bool {
-        failure.last < self.last_progress || exit == Some(Exit::Code(0))
+        let is_search =
+            |failure: &Failure| failure.first.status == Some(opencl_sys::CL_DEVICE_NOT_FOUND);
+        let others = self
+            .failures
+            .iter()
+            .filter(|other| !is_search(other))
+            .map(|other| other.last);
+        let mut others = others.chain(self.unfinished.iter().map(|call| call.number));
+        // A search for devices that other trouble came after has found some elsewhere.
+        self.went_on_after(failure.last, exit)
+            || (is_search(failure) && others.any(|other| other > failure.last))
+    }
+
+    pub fn went_on_after(&self, call: u64, exit: Option<Exit>) -> bool {
+        call < self.last_progress || exit == Some(Exit::Code(0))
     }
 }
 

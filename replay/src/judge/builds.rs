@@ -99,6 +99,7 @@ impl Group {
             }),
             reason: here.is_none().then(|| reason.unwrap_or(NOT_REACHED.into())),
             here: here.cloned(),
+            proved_causes: Vec::new(),
         }
     }
 }

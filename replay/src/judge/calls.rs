@@ -3,7 +3,6 @@
 use clrr_format::api::{Class, Function, enum_name};
 use clrr_format::{Call, Entry, Exit, Failure, ProcessOutline, Trace};
 use clrr_source::Ending;
-use opencl_sys::CL_DEVICE_NOT_FOUND;
 
 use crate::plan::{Status, could_be_from_a_kernel};
 use crate::recorded::device_in;
@@ -47,12 +46,7 @@ pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
 
 /// Whether the application went on after this call had failed.
 pub fn carried_on(trace: &Trace, outline: &ProcessOutline, call: u64) -> bool {
-    let failure = Failure {
-        first: Call::default(),
-        count: 1,
-        last: call,
-    };
-    outline.carried_on_from(&failure, trace.run().map(|run| run.exit))
+    outline.went_on_after(call, trace.run().map(|run| run.exit))
 }
 
 pub struct Calls<'a> {
@@ -143,7 +137,7 @@ impl Calls<'_> {
         }
     }
 
-    /// Like calls count as one, so it is the last of them that tells.
+    /// Like calls count as one.
     fn was_survived(&self, status: &Status) -> bool {
         let failures = &self.outline.failures;
         let is_alike = |failure: &&Failure| {
@@ -161,21 +155,11 @@ impl Calls<'_> {
                 .run()
                 .is_some_and(|run| run.exit == Exit::Code(0));
         }
-        let last = failures
+        let exit = self.trace.run().map(|run| run.exit);
+        failures
             .iter()
             .filter(is_alike)
-            .map(|it| it.last)
-            .max()
-            .unwrap_or(status.call);
-        // A search for devices that other trouble came after has found some elsewhere.
-        let is_search = |status| status == Some(CL_DEVICE_NOT_FOUND);
-        let others = failures
-            .iter()
-            .filter(|it| !is_search(it.first.status))
-            .map(|it| it.last);
-        let mut others = others.chain(self.outline.unfinished.iter().map(|call| call.number));
-        carried_on(self.trace, self.outline, last)
-            || (is_search(status.recorded) && others.any(|other| other > last))
+            .all(|failure| self.outline.carried_on_from(failure, exit))
     }
 }
 

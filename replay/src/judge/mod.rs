@@ -5,6 +5,7 @@ mod builds;
 mod calls;
 mod denied;
 mod device;
+mod intake;
 mod run;
 mod stepping;
 
@@ -22,7 +23,8 @@ pub struct Replay<'a> {
     pub trace: &'a Trace,
     /// Where `trace` was opened from.
     pub path: &'a Path,
-    pub timeout: Duration,
+    /// For one call. With none, each gets a minute, or more if the recording was slow too.
+    pub timeout: Option<Duration>,
     /// The one call to judge.
     pub call: Option<u64>,
     /// The last call to issue.

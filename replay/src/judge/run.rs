@@ -6,7 +6,7 @@ use clrr_format::Trace;
 
 use super::Replay;
 use crate::connection::Connection;
-use crate::plan::{Edits, Finding, Launched, Pass, Plan, Step, Tally};
+use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, Plan, Step, Tally};
 use crate::protocol::{Death, Reply, Work};
 use crate::{RecordedDevice, Result, Target};
 
@@ -47,7 +47,7 @@ impl<'a> Session<'a> {
     }
 
     fn timeout(&self) -> Duration {
-        self.replay.timeout
+        self.replay.timeout.unwrap_or(LONGEST_TIMEOUT)
     }
 
     pub fn plan(&self, process: usize, pass: Pass, edits: &Edits) -> Result<Plan> {
@@ -62,6 +62,7 @@ impl<'a> Session<'a> {
             until: replay.last_call(),
             focus: replay.call,
             launches_end: u64::MAX,
+            has_timeout: replay.timeout.is_some(),
             edits: edits.clone(),
             tolerance: replay.tolerance,
         })

@@ -16,7 +16,8 @@ use crate::{Edits, Error, Result, Target};
 pub struct Alone {
     /// The first from finite inputs, or else the first.
     pub nan: Option<(FirstNan, Snapshot)>,
-    pub death: Option<Death>,
+    pub unrepeatable: Option<(Parting, Snapshot)>,
+    pub(super) death: Option<Death>,
     pub launches: u64,
 }
 
@@ -35,6 +36,15 @@ pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alo
             Pause::End(_) => return Ok(found),
         };
         found.launches += 1;
+        if let Some(parting) = launched
+            .unrepeatable
+            .clone()
+            .filter(|_| found.unrepeatable.is_none())
+        {
+            let snapshot =
+                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
+            found.unrepeatable = Some((parting, snapshot));
+        }
         let known = found.nan.as_ref().map(|(nan, _)| nan.from_finite_inputs);
         if let Some(nan) = launched
             .nan
@@ -66,22 +76,19 @@ impl Replay<'_> {
             .map(|(position, _)| position))
     }
 
-    /// The first launch that makes a NaN, and how many launches were run.
-    pub fn first_nan(
-        &self,
-        target: &Target,
-        edits: &Edits,
-    ) -> Result<(Option<(FirstNan, Snapshot)>, u64)> {
-        let (mut session, mut launches) = (Session::open(self, target)?, 0);
+    /// Steps one device, process by process, until something is found.
+    pub fn step_alone(&self, target: &Target, edits: &Edits, reruns: bool) -> Result<Alone> {
+        let (mut session, mut found) = (Session::open(self, target)?, Alone::default());
         for process in self.steppable_processes()? {
-            let plan = session.plan(process, Pass::Step, edits)?;
-            let found = alone(&mut session, &plan, false)?;
-            launches += found.launches;
-            if found.nan.is_some() {
-                return Ok((found.nan, launches));
+            let plan = session.plan(process, Pass::Step { reruns }, edits)?;
+            let earlier = found.launches;
+            found = alone(&mut session, &plan, false)?;
+            found.launches += earlier;
+            if found.nan.is_some() || found.unrepeatable.is_some() {
+                break;
             }
         }
-        Ok((None, launches))
+        Ok(found)
     }
 
     /// Runs two devices, or one device with two sets of edits, on equal inputs.
@@ -214,7 +221,7 @@ impl Pair<'_> {
 
     fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Snapshot>> {
         let mut pauses = self.both(|session, side| {
-            session.begin(&session.plan(process, Pass::Step, edits[side])?)
+            session.begin(&session.plan(process, Pass::Step { reruns: false }, edits[side])?)
         })?;
         loop {
             let trouble = self.sessions.iter().find_map(Session::trouble);

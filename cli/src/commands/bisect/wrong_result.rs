@@ -31,6 +31,8 @@ enum Reference<'a> {
     },
     /// Nothing: making a NaN is what is wrong.
     NoNan,
+    /// The same launch, run once more.
+    Rerun,
 }
 
 #[derive(Serialize)]
@@ -38,6 +40,7 @@ enum Reference<'a> {
 pub enum Symptom {
     Differs(Parting),
     Nan(FirstNan),
+    Unrepeatable(Parting),
 }
 
 #[derive(Serialize)]
@@ -94,7 +97,7 @@ impl Reference<'_> {
             Reference::Device(target) => Some(format!("on {target}")),
             Reference::Untuned { is_optimised: true } => Some("without the -cl options".into()),
             Reference::Untuned { .. } => Some(format!("with {UNOPTIMISED} for the -cl options")),
-            Reference::NoNan => None,
+            Reference::NoNan | Reference::Rerun => None,
         }
     }
 }
@@ -146,12 +149,15 @@ impl Hunt<'_> {
                 }
                 (bad, &plain)
             }
-            Reference::NoNan => {
-                let (found, launches) = replay.first_nan(bad, edits)?;
-                return Ok((
-                    found.map(|(nan, snapshot)| (Symptom::Nan(nan), snapshot)),
-                    launches,
-                ));
+            Reference::NoNan | Reference::Rerun => {
+                let found = replay.step_alone(bad, edits, matches!(reference, Reference::Rerun))?;
+                let nan = found
+                    .nan
+                    .map(|(nan, snapshot)| (Symptom::Nan(nan), snapshot));
+                let unrepeatable = found
+                    .unrepeatable
+                    .map(|(it, snapshot)| (Symptom::Unrepeatable(it), snapshot));
+                return Ok((unrepeatable.or(nan), found.launches));
             }
         };
         let (stepped, snapshot) = replay.step([good, (bad, edits)])?;
@@ -177,8 +183,11 @@ impl Hunt<'_> {
             Reference::Untuned {
                 is_optimised: false,
             },
+            Reference::Rerun,
         ];
-        let references = good.map_or(alone.into(), |good| vec![Reference::Device(good)]);
+        let references = good.map_or(alone.into(), |good| {
+            vec![Reference::Device(good), Reference::Rerun]
+        });
         for reference in references.into_iter().take_while(|_| !self.is_stopped()) {
             let (found, _) =
                 self.look(&self.replay(trace, path), bad, &Edits::default(), reference)?;
@@ -196,7 +205,11 @@ impl Hunt<'_> {
                 device: bad.name(),
                 reference: reference.describe(),
                 symptom,
-                options: self.search(&launch, bad, reference)?,
+                options: match reference {
+                    // What comes and goes would be blamed on whichever option was tried then.
+                    Reference::Rerun => None,
+                    _ => self.search(&launch, bad, reference)?,
+                },
                 trace: quote::path(&output.join(LAUNCH)),
             }));
         }
@@ -282,12 +295,15 @@ impl WrongResult {
         let device = format!("on {}", self.device);
         let mut lines = vec![match (&self.symptom, &self.reference) {
             (Symptom::Nan(nan), _) => format!("{}\n  {device}", results::first_nan(nan)),
+            (Symptom::Unrepeatable(parting), _) => {
+                format!("{}\n  {device}", results::unrepeatable(parting))
+            }
             (Symptom::Differs(parting), reference) => {
                 results::parting(parting, [reference.as_deref().unwrap_or_default(), &device])
             }
         }];
         match &self.options {
-            None => lines.push("The options were not searched: the kernel has no single source, or the launch does not go wrong alone.".into()),
+            None => lines.push("The options were not searched: the kernel has no single source, or the launch alone does not always go wrong.".into()),
             Some(Dependence { culprits, minimal, stopped_early }) => {
                 lines.push(match (culprits.is_empty(), stopped_early) {
                     (true, true) => "The search of the options was stopped early.".into(),

@@ -3,7 +3,7 @@
 use clrr_replay::Replay;
 use clrr_replay::report::{Conclusion, DeviceReport, Report, Verdict};
 
-use super::text;
+use super::{text, wording};
 use crate::export::html::{Findings, Part, Tone};
 use crate::present::style::unpainted;
 use crate::present::words::count;
@@ -73,7 +73,7 @@ fn conclusion(conclusion: Conclusion) -> (String, Tone) {
         Conclusion::CannotBeJudged => Tone::Notable,
         Conclusion::Fails => Tone::Bad,
     };
-    (unpainted(&text::conclusion_text(conclusion)), tone)
+    (unpainted(&wording::conclusion_text(conclusion)), tone)
 }
 
 fn cell(verdict: Verdict, carried_on: bool) -> (String, Tone) {

@@ -75,6 +75,20 @@ pub fn first_nan(nan: &FirstNan) -> String {
 
 /// `sides` names where the two values come from.
 pub fn parting(parting: &Parting, sides: [&str; 2]) -> String {
+    format!(
+        "First launch that differs on equal inputs: {}",
+        values(parting, sides)
+    )
+}
+
+pub fn unrepeatable(parting: &Parting) -> String {
+    let values = values(parting, ["in one run", "in the next"]);
+    format!(
+        "First launch that is not repeatable: {values}\n  This is a race, a read of undefined memory, or an order that the kernel leaves open"
+    )
+}
+
+fn values(parting: &Parting, sides: [&str; 2]) -> String {
     let Difference {
         index,
         expected,
@@ -82,7 +96,7 @@ pub fn parting(parting: &Parting, sides: [&str; 2]) -> String {
         ..
     } = &parting.difference;
     format!(
-        "First launch that differs on equal inputs: {}\n  {}, index {index}: {expected} {}, {found} {}\n  {}",
+        "{}\n  {}, index {index}: {expected} {}, {found} {}\n  {}",
         launch(&parting.argument, parting.launch),
         argument(&parting.argument),
         sides[0],

@@ -2,30 +2,28 @@
 
 use std::fmt::Display;
 
-use anstyle::Style;
 use bstr::ByteSlice;
 use clrr_replay::Replay;
 use clrr_replay::report::{
-    BuildFacts, BuildVerdict, CallVerdict, Conclusion, DeviceReport, Outcome, Report, Stepped,
-    Verdict,
+    BuildFacts, BuildVerdict, CallVerdict, DeviceReport, Outcome, Report, Verdict,
 };
 use clrr_source::{Build, Ending};
+use rustc_hash::FxHashSet;
 
 use super::results;
-use crate::output::Printable;
+use super::wording::{build_label, safe, times, verdict_text};
 use crate::present::error::CompilerError;
-use crate::present::quote::{self, one_line, visible};
-use crate::present::style::{BAD, COMMAND, FAINT, GOOD, NOTABLE, STRONG, paint};
+use crate::present::quote::{one_line, visible};
+use crate::present::style::{FAINT, GOOD, NOTABLE, STRONG, paint};
 use crate::present::table::Table;
-use crate::present::words::{count, duration, list, shorten};
+use crate::present::words::{count, duration, shorten};
 
 /// How many of each kind of thing are listed without `--verbose`.
 const LISTED: usize = 5;
-const TABLE_ROWS: usize = 30;
 
-struct Page<'a> {
-    replay: &'a Replay<'a>,
-    report: &'a Report,
+pub struct Page<'a> {
+    pub replay: &'a Replay<'a>,
+    pub report: &'a Report,
     is_verbose: bool,
     text: String,
 }
@@ -54,88 +52,15 @@ pub fn describe(replay: &Replay, report: &Report, is_verbose: bool) -> String {
     page.text
 }
 
-fn safe(text: impl Display) -> String {
-    Printable(text.to_string().as_bytes()).to_string()
-}
-
-fn style_of(verdict: Verdict, carried_on: bool) -> Style {
-    match verdict {
-        _ if carried_on => FAINT,
-        Verdict::CannotBeJudged => NOTABLE,
-        _ if verdict.fails_here() => BAD,
-        _ => GOOD,
-    }
-}
-
-fn ending(outcome: &Outcome) -> String {
-    let status = match outcome.ending {
-        Ending::Signal(_) | Ending::Exit(_) if outcome.status == "crash" => {
-            outcome.ending.to_string()
-        }
-        _ => outcome.status.clone(),
-    };
-    match &outcome.kernel {
-        Some(kernel) => format!("{status} on creating the kernel {}", one_line(kernel)),
-        None => status,
-    }
-}
-
-/// `fails differently: A here, B in the recording`
-fn verdict_text(
-    verdict: Verdict,
-    recorded: Option<&Outcome>,
-    here: Option<&Outcome>,
-    carried_on: bool,
-) -> String {
-    let detail = match (recorded.map(ending), here.map(ending)) {
-        _ if verdict == Verdict::SameSuccess => String::new(),
-        (Some(recorded), Some(here)) if recorded == here || verdict == Verdict::NewFailure => {
-            format!(": {here}")
-        }
-        (Some(recorded), _) if verdict == Verdict::PassesHere => format!(": it was {recorded}"),
-        (Some(recorded), Some(here)) => format!(": {here} here, {recorded} in the recording"),
-        (Some(recorded), None) if recorded != "CL_SUCCESS" => format!(": it was {recorded}"),
-        _ => String::new(),
-    };
-    let excuse = if carried_on {
-        " (the application carried on, so this is no failure)"
-    } else {
-        ""
-    };
-    format!(
-        "{}{detail}{excuse}",
-        paint(style_of(verdict, carried_on), verdict)
-    )
-}
-
-fn build_label(facts: &BuildFacts) -> String {
-    let mut label = format!("call {} {}", facts.call, facts.function);
-    if !facts.kernels.is_empty() {
-        label += &format!(
-            " ({})",
-            shorten(&list(facts.kernels.iter().map(|it| one_line(it)), 1), 40)
-        );
-    }
-    label + &times(facts.copies as u64)
-}
-
-fn times(number: u64) -> String {
-    if number > 1 {
-        format!(", {}", count(number, "time"))
-    } else {
-        String::new()
-    }
-}
-
 impl Page<'_> {
-    fn line(&mut self, indent: usize, text: impl Display) {
+    pub fn line(&mut self, indent: usize, text: impl Display) {
         for line in text.to_string().split('\n') {
             self.text += format!("{:indent$}{line}", "").trim_end();
             self.text.push('\n');
         }
     }
 
-    fn most(&self, usually: usize) -> usize {
+    pub fn most(&self, usually: usize) -> usize {
         if self.is_verbose { usize::MAX } else { usually }
     }
 
@@ -159,7 +84,7 @@ impl Page<'_> {
         }
     }
 
-    fn is_alone(&self) -> bool {
+    pub fn is_alone(&self) -> bool {
         self.report.devices.len() == 1
     }
 
@@ -251,6 +176,19 @@ impl Page<'_> {
                 .or_else(|| self.source_of(facts.call))
                 .as_ref(),
         );
+        for cause in &verdict.proved_causes {
+            self.line(
+                4,
+                format!("{} {}", paint(STRONG, "Proved cause:"), cause.claim),
+            );
+            self.line(
+                6,
+                format!(
+                    "it builds here with: {}",
+                    shorten(&visible(&cause.fixed_options), self.most(200))
+                ),
+            );
+        }
         if verdict.verdict == Verdict::FailsDifferently
             && let Some(error) = CompilerError::all_in(&facts.recorded.log, None).first()
         {
@@ -266,8 +204,11 @@ impl Page<'_> {
 
     /// What the driver said.
     fn failure(&mut self, outcome: &Outcome, source: Option<&Build>) {
-        let errors = CompilerError::all_in(&outcome.log, source);
-        for error in errors.iter().take(if self.is_alone() { 3 } else { 1 }) {
+        let mut errors = CompilerError::all_in(&outcome.log, source);
+        // A header that is included twice has each of its errors twice.
+        let mut seen = FxHashSet::default();
+        errors.retain(|error| seen.insert((error.place(), error.message.clone())));
+        for error in errors.iter().take(if self.is_alone() { 2 } else { 1 }) {
             self.line(4, error.render().trim_end());
         }
         if errors.is_empty() || self.is_verbose {
@@ -285,13 +226,7 @@ impl Page<'_> {
             }
         }
         if outcome.ending == Ending::Hang {
-            self.line(
-                4,
-                format!(
-                    "no return after {:?}; --timeout changes that",
-                    self.replay.timeout
-                ),
-            );
+            self.line(4, "it did not return in time; --timeout sets the limit");
         }
     }
 
@@ -335,19 +270,22 @@ impl Page<'_> {
         for wrong in device.wrong_results.iter().take(self.most(2)) {
             self.line(2, safe(results::wrong_result(wrong)));
         }
+        if let Some(parting) = &device.unrepeatable {
+            self.line(2, safe(results::unrepeatable(parting)));
+        }
         if let Some(nan) = &device.first_nan {
             self.line(2, safe(results::first_nan(nan)));
         }
         if device.read_backs.total() > 0 {
             self.line(2, results::read_backs(&device.read_backs));
         }
-        if device.issued > 0 && self.replay.call.is_none() {
+        if let (Some(issued @ 1..), None) = (device.issued, self.replay.call) {
             let left_out = (device.left_out > 0).then(|| format!(", {} left out", device.left_out));
             self.line(
                 2,
                 format!(
                     "{} replayed{}",
-                    count(device.issued, "call"),
+                    count(issued, "call"),
                     left_out.unwrap_or_default()
                 ),
             );
@@ -418,162 +356,5 @@ impl Page<'_> {
                 ),
             );
         }
-    }
-
-    /// A row for each device and a column for each build if that is narrower, else the reverse.
-    fn table(&mut self) {
-        let (builds, devices) = (&self.report.builds, &self.report.devices);
-        let is_plain = |build: &usize| {
-            devices
-                .iter()
-                .all(|it| it.builds[*build].verdict == Verdict::SameSuccess)
-        };
-        let mut shown: Vec<_> = (0..builds.len()).collect();
-        shown.sort_by_key(is_plain);
-        shown.truncate(self.most(TABLE_ROWS));
-        let cell = |device: &DeviceReport, build: usize| {
-            let verdict = device.builds[build].verdict;
-            paint(style_of(verdict, builds[build].carried_on), verdict)
-        };
-        let label = |(position, device): (usize, &DeviceReport)| match shown.len() <= 3 {
-            true => format!(
-                "[{}] {}",
-                position + 1,
-                shorten(
-                    &safe(format!(
-                        "{} {}",
-                        device.device.platform, device.device.driver_version
-                    )),
-                    44
-                )
-            ),
-            false => format!("[{}]", position + 1),
-        };
-        let mut grid = vec![vec![String::new()]];
-        grid[0].extend(
-            devices
-                .iter()
-                .enumerate()
-                .map(label)
-                .map(|it| paint(STRONG, it)),
-        );
-        for &build in &shown {
-            let cells = devices.iter().map(|device| cell(device, build));
-            grid.push(
-                [paint(STRONG, format!("build {}", builds[build].call))]
-                    .into_iter()
-                    .chain(cells)
-                    .collect(),
-            );
-        }
-        let overall = devices
-            .iter()
-            .map(|device| conclusion_text(device.conclusion));
-        grid.push(
-            [paint(STRONG, "whole trace")]
-                .into_iter()
-                .chain(overall)
-                .collect(),
-        );
-        let mut table = Table::default();
-        match shown.len() <= 3 {
-            true => (0..=devices.len())
-                .for_each(|column| table.row(grid.iter().map(|row| &row[column]))),
-            false => grid.iter().for_each(|row| table.row(row)),
-        }
-        self.line(0, format!("\n{}", table.to_string().trim_end()));
-        if builds.len() > shown.len() {
-            self.line(
-                0,
-                format!(
-                    "and {}; --verbose lists all",
-                    count(builds.len() - shown.len(), "more build")
-                ),
-            );
-        }
-    }
-
-    fn stepped(&mut self, stepped: &Stepped) {
-        let [first, second] = stepped
-            .devices
-            .map(|position| format!("on [{}]", position + 1));
-        let launches = format!("{} launches", stepped.launches);
-        let text = match &stepped.parting {
-            Some(parting) => results::parting(parting, [&first, &second]),
-            None => format!(
-                "No launch differs on equal inputs {first} and {second}, of {launches} compared"
-            ),
-        };
-        self.line(0, format!("\n{}", safe(text)));
-        if stepped.noisy > 0 {
-            self.line(2, format!("{} of {launches} differ between two runs on one device too, and are not blamed", stepped.noisy));
-        }
-        stepped
-            .incomplete
-            .iter()
-            .for_each(|why| self.line(2, format!("Not all were compared: {}", safe(why))));
-    }
-
-    fn conclusion(&mut self) {
-        let (report, path) = (self.report, quote::path(self.replay.path));
-        self.line(
-            0,
-            format!("\nResult: {}", conclusion_text(report.conclusion)),
-        );
-        let can_be_reduced = |device: &&DeviceReport| {
-            let mut builds = device.builds.iter().zip(&report.builds);
-            builds.any(|(it, facts)| it.verdict.fails_here() && !facts.carried_on)
-                || !device.wrong_results.is_empty()
-        };
-        let parted = report.steps.iter().find(|it| it.parting.is_some());
-        let parted = parted.map(|stepped| stepped.devices.map(|at| &report.devices[at]));
-        // The device whose results are the recorded ones is taken as right.
-        let sides = parted.map(|[a, b]| {
-            if can_be_reduced(&a) && !can_be_reduced(&b) {
-                [a, b]
-            } else {
-                [b, a]
-            }
-        });
-        if let Some(device) = sides
-            .map(|[bad, _]| bad)
-            .or(report.devices.iter().find(can_be_reduced))
-        {
-            let is_default = self.is_alone() && report.recorded_on.as_ref() == Some(&device.device);
-
-            let flag = |flag, device: &DeviceReport| {
-                let is_nameable =
-                    device.host.is_none() && std::path::Path::new(&device.icd).exists();
-                is_nameable.then(|| format!(" {flag} {}", quote::shell(&device.icd)))
-            };
-            let good = sides.and_then(|[_, good]| flag("--good-icd", good));
-            let drivers: String = flag("--icd", device)
-                .filter(|_| !is_default)
-                .into_iter()
-                .chain(good)
-                .collect();
-            let folder = quote::path(&self.replay.path.with_extension("bisect"));
-            let command = format!("clrr bisect {path} -o {folder}{drivers}");
-            self.line(0, format!("Next: {}", paint(COMMAND, command)));
-        }
-        let has_launches = self
-            .replay
-            .trace
-            .outline()
-            .is_ok_and(|it| it.processes.iter().any(|it| it.has_launches()));
-        if report.conclusion == Conclusion::NothingFails && !report.has_data && has_launches {
-            self.line(
-                0,
-                "The trace has no data, so no result was compared. `clrr record --data` keeps it.",
-            );
-        }
-    }
-}
-
-pub fn conclusion_text(conclusion: Conclusion) -> String {
-    match conclusion {
-        Conclusion::NothingFails => paint(GOOD, "nothing fails"),
-        Conclusion::CannotBeJudged => paint(NOTABLE, "cannot be judged"),
-        Conclusion::Fails => paint(BAD, "fails"),
     }
 }

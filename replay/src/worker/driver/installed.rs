@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use bstr::ByteVec;
+use rustc_hash::FxHashSet;
 
+use super::library::library_of;
 use crate::Driver;
 
 #[cfg(target_os = "macos")]
@@ -33,7 +35,12 @@ pub fn installed_drivers() -> Vec<Driver> {
         Some(path) => files.push(path),
     }
     let driver = |path| Driver::File(Vec::from_path_buf(path).unwrap_or_default().into());
-    files.into_iter().map(driver).collect()
+    let mut drivers: Vec<_> = files.into_iter().map(driver).collect();
+    // A library may be named both by a variable and by an `.icd` file.
+    let mut seen = FxHashSet::default();
+    let real_path = |library: PathBuf| library.canonicalize().unwrap_or(library);
+    drivers.retain(|driver| library_of(driver).map_or(true, |it| seen.insert(real_path(it))));
+    drivers
 }
 
 fn icd_files_in(folder: &Path) -> Vec<PathBuf> {

@@ -39,7 +39,7 @@ pub struct Platform {
 }
 
 /// The path or the name to give to the dynamic linker.
-fn library_of(driver: &Driver) -> Result<PathBuf, String> {
+pub fn library_of(driver: &Driver) -> Result<PathBuf, String> {
     let Driver::File(path) = driver else {
         return Ok(SYSTEM_LIBRARY.into());
     };

@@ -231,7 +231,11 @@ impl Player<'_> {
             ));
         };
         let handle = call.result().handle();
-        self.worker.beacon.enter(call.number, 0);
+        let patience = self
+            .sources
+            .at(maker)
+            .map_or(0, |build| self.patience(build.call));
+        self.worker.beacon.enter(call.number, patience);
         let programs = self.compiler.make_in(Object(frame.words[0]), &job)?;
         if let Ok(program) = programs.program {
             let _ = self.device.on(Function::clRetainProgram, program);

@@ -124,7 +124,7 @@ fn is_dispensable(call: &Call) -> bool {
 }
 
 impl Player<'_> {
-    /// The call failed, here or in the recording.
+    /// The call failed, here or in the recording, or it is the one call that is asked about.
     #[cold]
     pub(super) fn ended_otherwise(&mut self, call: &Call, status: i32) -> Result<()> {
         self.findings.tally.issued += 1;
@@ -142,9 +142,10 @@ impl Player<'_> {
 
     #[cold]
     pub(super) fn skipped(&mut self, call: &Call, skip: Skip) -> Result<()> {
+        let is_routine = call.succeeded() && self.plan.focus != Some(call.number);
         let reason = match skip {
             Skip::Error(error) => return Err(*error),
-            Skip::AsRecorded if call.succeeded() || call.status.is_none() => {
+            Skip::AsRecorded if is_routine || call.status.is_none() => {
                 self.findings.tally.issued += 1;
                 return Ok(());
             }
@@ -152,7 +153,7 @@ impl Player<'_> {
                 self.findings.tally.issued += 1;
                 return self.findings.status(call, call.status);
             }
-            Skip::LeftOut if call.succeeded() => {
+            Skip::LeftOut if is_routine => {
                 self.findings.tally.left_out += 1;
                 return Ok(());
             }
@@ -165,7 +166,7 @@ impl Player<'_> {
             Skip::Cannot(why) => Some(why),
         };
         self.findings.tally.left_out += 1;
-        if !call.succeeded() {
+        if !is_routine {
             return self.findings.tell_status(call, None, reason);
         }
         if is_dispensable(call) {

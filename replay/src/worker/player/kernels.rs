@@ -13,7 +13,7 @@ use super::frame::Frame;
 use super::memory::HAS_POINTERS;
 use super::waits::Command;
 use super::{Player, Skip, Tried};
-use crate::plan::{Finding, Pass, could_be_from_a_kernel};
+use crate::plan::{Finding, could_be_from_a_kernel};
 use crate::report::KernelTime;
 use crate::worker::driver::{Device, Object};
 
@@ -318,7 +318,7 @@ impl Player<'_> {
             self.kernels.times[row].launches += 1;
             self.kernels.times[row].launches
         });
-        if self.plan.pass == Pass::Step {
+        if self.plan.pass.is_step() {
             return self.step(call, frame, launches);
         }
         let timed = row.filter(|_| !self.is_blind);

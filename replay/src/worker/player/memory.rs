@@ -261,7 +261,7 @@ impl Player<'_> {
 
     /// Gives a new buffer or image known contents, where the application gave it none.
     pub(super) fn fill_when_made(&mut self, call: &Call, frame: &mut Frame) -> Tried<()> {
-        if self.plan.pass == Pass::Step {
+        if self.plan.pass.is_step() {
             frame
                 .word("flags")
                 .into_iter()

@@ -26,12 +26,14 @@ use self::objects::Objects;
 use super::Worker;
 use super::compiler::Compiler;
 use super::driver::Device;
-use crate::plan::{Pass, Plan, Tally};
+use crate::plan::{Pass, Plan, Tally, USUAL_TIMEOUT};
 use crate::sources::Sources;
 use crate::{Error, Result};
 
 /// How long one call may take once kernels run on made-up data, in milliseconds.
 const BLIND_PATIENCE: u64 = 5_000;
+/// How many times its recorded time a call may take before it counts as a hang.
+const SLOWDOWN: u64 = 4;
 
 /// Why a call is not given to the driver.
 enum Skip {
@@ -88,6 +90,14 @@ struct Player<'a> {
     sync_points: FxHashMap<(Handle, u64), u32>,
 }
 
+fn usual_patience(plan: &Plan) -> u64 {
+    if plan.has_timeout {
+        0
+    } else {
+        USUAL_TIMEOUT.as_millis() as u64
+    }
+}
+
 pub fn play<'a>(
     worker: &'a Worker,
     compiler: &'a Compiler<'a>,
@@ -106,6 +116,7 @@ pub fn play<'a>(
         Note::Data { ticket, bytes, .. } => Some((*ticket, bytes)),
         _ => None,
     };
+    worker.beacon.enter(0, usual_patience(plan));
     let mut player = Player {
         worker,
         device,
@@ -190,17 +201,31 @@ impl Player<'_> {
 
     #[inline]
     fn play(&mut self, call: &Call, frame: &mut Frame) -> Result<()> {
-        let is_hurried = self.kernels.has_run_blind() && call.function.class() != Class::Build;
-        let patience = if is_hurried { BLIND_PATIENCE } else { 0 };
-        self.worker.beacon.enter(call.number, patience);
+        self.worker.beacon.enter(call.number, self.patience(call));
         match self.issue(call, frame) {
-            Ok(CL_SUCCESS) if call.succeeded() => {
+            Ok(CL_SUCCESS) if call.succeeded() && self.plan.focus != Some(call.number) => {
                 self.findings.tally.issued += 1;
                 Ok(())
             }
             Ok(status) => self.ended_otherwise(call, status),
             Err(skip) => self.skipped(call, skip),
         }
+    }
+
+    /// How long the call may take, in milliseconds; 0 leaves that to the keeper's timeout.
+    #[inline]
+    fn patience(&self, call: &Call) -> u64 {
+        let is_build = call.function.class() == Class::Build;
+        // The time of a kernel may be spent in any later call.
+        let recorded = match (call.status, is_build) {
+            _ if self.kernels.has_run_blind() && !is_build => return BLIND_PATIENCE,
+            _ if self.plan.has_timeout => return 0,
+            (None, _) => 0,
+            (_, true) => call.duration,
+            (_, false) => self.outline.end_time,
+        };
+        let allowed = self.process.nanoseconds(recorded) / 1_000_000 * SLOWDOWN;
+        allowed.max(usual_patience(self.plan))
     }
 
     /// Returns the status here.
@@ -255,7 +280,16 @@ impl Player<'_> {
             .export
             .map(|(version, _)| version.as_bytes());
         let is_there = self.plan.is_same_device || needed <= Some(&self.version[..]);
-        is_there.then(|| self.device.address(function))?
+        let own = is_there.then(|| self.device.address(function)).flatten();
+        own.or_else(|| self.address_of_promoted(function))
+    }
+
+    /// An extension's function may have become a core one, with the same arguments.
+    #[cold]
+    fn address_of_promoted(&self, function: Function) -> Option<usize> {
+        self.address(Function::named(
+            function.name().strip_suffix("KHR")?.as_bytes(),
+        )?)
     }
 
     fn count_reference(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {

@@ -75,7 +75,7 @@ impl Player<'_> {
         let Some(length) = read_back.expected.content_length() else {
             return Ok(());
         };
-        if !self.findings.is_asked_about(read_back.call) || self.plan.pass == Pass::Step {
+        if !self.findings.is_asked_about(read_back.call) || self.plan.pass.is_step() {
             return Ok(());
         }
         if read_back.is_blind || length != shape.packed_length() as u64 {

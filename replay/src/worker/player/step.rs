@@ -10,10 +10,10 @@ use super::memory::{image_kind, image_region};
 use super::read_backs::may_hold_nan;
 use super::{Player, Skip, Tried};
 use crate::Error;
-use crate::compare::Element;
-use crate::plan::{Access, Launched, Moment, STRETCH, Step, Touched};
+use crate::compare::{Compared, Comparison, Element};
+use crate::plan::{Access, Launched, Moment, Pass, STRETCH, Step, Touched};
 use crate::protocol::{Reply, Work};
-use crate::report::{Argument, FirstNan};
+use crate::report::{Argument, FirstNan, Parting};
 use crate::worker::driver::{Cl, Object, address_of};
 
 struct Buffer {
@@ -74,6 +74,9 @@ impl Player<'_> {
         for buffer in &mut buffers {
             buffer.after = self.contents(queue, buffer)?;
         }
+        if self.plan.pass == (Pass::Step { reruns: true }) {
+            self.run_again(queue, &mut buffers, frame)?;
+        }
         let touched = |buffer: &Buffer| Touched {
             handle: buffer.handle,
             access: buffer.access,
@@ -85,7 +88,12 @@ impl Player<'_> {
             call: call.number,
             launch,
             buffers: buffers.iter().map(touched).collect(),
-            nan: self.new_nan(&buffers, launch),
+            nan: self
+                .new_nan(&buffers, launch, |it| Some(&it.after))
+                .or_else(|| self.new_nan(&buffers, launch, |it| it.again.as_ref())),
+            unrepeatable: buffers
+                .iter()
+                .find_map(|it| self.change_on_rerun(it, launch)),
         };
         self.answer_until_next(Reply::Launched(launched), queue, &mut buffers, frame)?;
         Ok(status)
@@ -289,15 +297,41 @@ impl Player<'_> {
         (argument, self.channel_of(buffer.handle).unwrap_or(element))
     }
 
-    fn new_nan(&mut self, buffers: &[Buffer], launch: u64) -> Option<FirstNan> {
-        let mut changed = buffers
-            .iter()
-            .filter(|it| it.before != it.after && may_hold_nan(&it.after));
-        let (argument, element, count) = changed.find_map(|buffer| {
+    fn change_on_rerun(&mut self, buffer: &Buffer, launch: u64) -> Option<Parting> {
+        let again = buffer
+            .again
+            .as_ref()
+            .filter(|again| **again != buffer.after)?;
+        let (argument, element) = self.describe(buffer);
+        let comparison = Comparison {
+            element,
+            tolerance: self.plan.tolerance,
+            offset: 0,
+            expected: &buffer.after,
+            found: again,
+            reruns: &[],
+            is_poisoned: false,
+        };
+        match comparison.run() {
+            Compared::Different(difference) => Some(Parting {
+                argument,
+                launch,
+                difference,
+            }),
+            _ => None,
+        }
+    }
+
+    fn new_nan(
+        &mut self,
+        buffers: &[Buffer],
+        launch: u64,
+        output: fn(&Buffer) -> Option<&Vec<u8>>,
+    ) -> Option<FirstNan> {
+        let (argument, element, count) = buffers.iter().find_map(|buffer| {
+            let output = output(buffer).filter(|it| **it != buffer.before && may_hold_nan(it))?;
             let (argument, element) = self.describe(buffer);
-            let pairs = element
-                .floats(&buffer.after)
-                .zip(element.floats(&buffer.before));
+            let pairs = element.floats(output).zip(element.floats(&buffer.before));
             let mut new =
                 pairs.filter(|((_, after), (_, before))| after.is_nan() && !before.is_nan());
             Some((argument, new.next()?.0.0 as u64, new.count() as u64 + 1))
