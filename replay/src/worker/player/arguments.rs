@@ -13,6 +13,15 @@ use crate::worker::driver::{c_string, message_callback};
 const LONGEST_ANSWER: u64 = 64 << 20;
 const TOO_LONG: Skip = Skip::Unsafe("a count or a size is larger than what was recorded");
 
+fn too_short(value: &Value) -> Skip {
+    match value {
+        Value::Opaque => {
+            Skip::Unsafe("the trace does not hold what it was given, as after `clrr scrub`")
+        }
+        _ => TOO_LONG,
+    }
+}
+
 /// Stands for the application's callbacks, whose own calls are in the trace.
 extern "system" fn ignore() {}
 
@@ -103,6 +112,10 @@ impl Player<'_> {
                     .ok_or(TOO_LONG)?;
                 if kind == Kind::Device {
                     merge_devices(frame, position, counted);
+                    if frame.slot(position).len() < list.len() {
+                        self.findings
+                            .adapted("several recorded devices became this one")?;
+                    }
                 }
             }
             Sizes(counted) | WorkSizes(counted) => {
@@ -175,7 +188,7 @@ impl Player<'_> {
         frame: &mut Frame,
     ) -> Tried<()> {
         match value {
-            _ if value.content_length().unwrap_or(0) < length => return Err(TOO_LONG),
+            _ if value.content_length().unwrap_or(0) < length => return Err(too_short(value)),
             Value::Bytes(bytes) => frame.bytes(position, bytes, 0),
             _ => frame.bytes(position, &self.trace.content(value)?, 0),
         }
@@ -215,7 +228,7 @@ impl Player<'_> {
             part.as_ref().is_some_and(|part| length > part.len() as u64)
         };
         if count(call, counted)? > parts.len() || parts.iter().zip(lengths).any(overruns) {
-            return Err(TOO_LONG);
+            return Err(too_short(call.arg(position)));
         }
         let mut pointers = vec![0; parts.len()];
         for (pointer, part) in pointers.iter_mut().zip(&parts) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use clrr_format::api::{Class, Function, Kind, Returns};
 use clrr_format::{Call, Handle, Value};
 use clrr_source::{Ending, LaidOut};
@@ -68,10 +68,10 @@ impl Player<'_> {
             return self.built(call, outcome);
         }
         self.prepare(call, frame)?;
-        let laid_out = self
-            .sources
-            .load(call.number)?
-            .map(|build| self.worker.lay_out(&build))
+        let source = self.sources.load(call.number)?;
+        let laid_out = source
+            .as_ref()
+            .map(|build| self.worker.lay_out(build))
             .transpose()?;
         let (guard, is_link) = (self.worker.guard, call.function == Function::clLinkProgram);
         match laid_out {
@@ -104,6 +104,13 @@ impl Player<'_> {
         self.programs.built_by.insert(handle, call.number);
         for header in headers.into_iter().flatten() {
             self.objects.give_back(Kind::Program, header);
+        }
+        let limit = source.and_then(|build| build.includes.limits.into_iter().next());
+        if let Some(limit) = limit.filter(|_| status != CL_SUCCESS && log.contains_str("not found"))
+        {
+            return Err(Skip::Cannot(format!(
+                "it lacks a header, and the recording may not hold them all: {limit}"
+            )));
         }
         let outcome = Outcome {
             log: laid_out.map_or(log.clone(), |it| it.restore_paths(&log)),

@@ -1,11 +1,12 @@
 //! Calls that make objects, and what they need on a device other than the recorded one.
 
-use clrr_format::api::{Function, Kind, Returns, Role};
+use clrr_format::api::{FlagSet, Function, Kind, Returns, Role};
 use clrr_format::{Call, Handle};
 use opencl_sys::*;
 
 use super::frame::Frame;
 use super::{Player, Tried};
+use crate::Result;
 use crate::worker::driver::{Object, message_callback};
 
 impl Player<'_> {
@@ -24,8 +25,8 @@ impl Player<'_> {
         }
         match kind {
             _ if !call.succeeded() => {}
-            Kind::Context => self.adapt_context(frame),
-            Kind::Queue => self.adapt_queue(call, frame),
+            Kind::Context => self.adapt_context(call, frame)?,
+            Kind::Queue => self.adapt_queue(call, frame)?,
             Kind::Mem => self.fill_when_made(call, frame)?,
             Kind::Svm => self.check_allocation(call)?,
             _ => {}
@@ -82,9 +83,24 @@ impl Player<'_> {
         Ok(status)
     }
 
+    pub(super) fn note_device_type(&mut self, call: &Call) -> Result<()> {
+        let asked = call.named("device_type").int().unwrap_or(0);
+        let own = self
+            .device
+            .number(Function::clGetDeviceInfo, self.device.id, CL_DEVICE_TYPE);
+        match asked & (own.unwrap_or(0) | CL_DEVICE_TYPE_DEFAULT) {
+            0 => self.findings.adapted(format!(
+                "this device stands for {}",
+                FlagSet::DeviceType.describe(asked)
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// A context of a type becomes one of the chosen device. Each listens to the driver.
-    fn adapt_context(&self, frame: &mut Frame) {
+    fn adapt_context(&mut self, call: &Call, frame: &mut Frame) -> Result<()> {
         if frame.function == Function::clCreateContextFromType {
+            self.note_device_type(call)?;
             frame.function = Function::clCreateContext;
             frame.words[1] = 1;
             frame.list(2, &[self.device.id.0], 0);
@@ -92,10 +108,11 @@ impl Player<'_> {
         }
         frame.set("pfn_notify", message_callback());
         frame.set("user_data", 0);
+        Ok(())
     }
 
     /// Profiles the queue if kernels are timed, and uses the call of OpenCL 1.x if it must.
-    fn adapt_queue(&self, call: &Call, frame: &mut Frame) {
+    fn adapt_queue(&mut self, call: &Call, frame: &mut Frame) -> Result<()> {
         let profiling = if self.process.has_data {
             CL_QUEUE_PROFILING_ENABLE
         } else {
@@ -103,16 +120,19 @@ impl Player<'_> {
         };
         if call.function == Function::clCreateCommandQueue {
             frame.words[2] |= profiling;
-            return;
+            return Ok(());
         }
         let key = CL_QUEUE_PROPERTIES.into();
         let pairs = call.named("properties").list().chunks_exact(2);
         let (bits, others): (Vec<_>, Vec<_>) = pairs.partition(|pair| pair[0] == key);
         let bits = bits.first().map_or(0, |pair| pair[1]) | profiling;
         if self.address(call.function).is_none() {
+            self.findings
+                .adapted("queues were made with clCreateCommandQueue of OpenCL 1.x")?;
             (frame.function, frame.words[2]) = (Function::clCreateCommandQueue, bits);
         } else if profiling != 0 {
             frame.list(2, &[vec![key, bits], others.concat()].concat(), 0);
         }
+        Ok(())
     }
 }

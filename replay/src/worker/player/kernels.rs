@@ -33,6 +33,8 @@ pub struct Setting {
     pub value: Value,
     /// Whether the driver takes eight bytes here as a handle, once that has been asked.
     is_handle: Option<bool>,
+    /// Whether the application's latest value never got to the driver.
+    is_lost: bool,
 }
 
 #[derive(Clone)]
@@ -271,29 +273,25 @@ impl Player<'_> {
 
     #[inline]
     pub(super) fn set_argument(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        self.prepare(call, frame).inspect_err(|_| {
-            // Its launches would fail, or use an earlier value, through no fault of the driver.
-            if call.succeeded() {
-                self.objects.forget(call.arg(0).handle());
-            }
-        })?;
-        let status = self.invoke(frame)?;
+        let status = self.prepare(call, frame).and_then(|()| self.invoke(frame));
+        let is_set = matches!(status, Ok(CL_SUCCESS));
+        let has_effect =
+            call.function != Function::clSetKernelExecInfo && (is_set || call.succeeded());
+        let Some(setting) = has_effect.then(|| self.setting(call)).flatten() else {
+            return status;
+        };
+        setting.is_lost = !is_set;
         let value = call.arg(call.function.params().len() - 1);
-        if status == CL_SUCCESS
-            && call.function != Function::clSetKernelExecInfo
-            && let Some(setting) = self.setting(call)
-        {
-            if setting.value != *value {
-                let old = std::mem::replace(&mut setting.value, value.clone());
-                if let Value::Handle(new) = value {
-                    self.objects.hold(*new);
-                }
-                if let Value::Handle(old) = old {
-                    self.objects.let_go(old);
-                }
+        if is_set && setting.value != *value {
+            let old = std::mem::replace(&mut setting.value, value.clone());
+            if let Value::Handle(new) = value {
+                self.objects.hold(*new);
+            }
+            if let Value::Handle(old) = old {
+                self.objects.let_go(old);
             }
         }
-        Ok(status)
+        status
     }
 
     pub(super) fn launch(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
@@ -339,6 +337,9 @@ impl Player<'_> {
         let Some(kernel) = self.objects.kernels.get(&handle) else {
             return Ok(None);
         };
+        if kernel.arguments.iter().any(|setting| setting.is_lost) {
+            return Err(Skip::Missing);
+        }
         for (index, memory) in kernel.memory() {
             self.objects.find(memory).ok_or(Skip::Missing)?;
             if self.process.has_data {

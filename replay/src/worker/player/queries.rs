@@ -39,6 +39,7 @@ impl Player<'_> {
         self.prepare(call, frame)?;
         let Some(query) = call.query() else {
             if call.function == Function::clGetDeviceIDs && call.succeeded() {
+                self.note_device_type(call)?;
                 frame.set("device_type", CL_DEVICE_TYPE_ALL);
             }
             return self.invoke(frame);

@@ -72,13 +72,14 @@ impl Player<'_> {
                 None => return Ok(()),
             },
         };
-        let Some(length) = read_back.expected.content_length() else {
-            return Ok(());
-        };
-        if !self.findings.is_asked_about(read_back.call) || self.plan.pass.is_step() {
+        let length = read_back.expected.content_length();
+        if read_back.expected == Value::Null
+            || !self.findings.is_asked_about(read_back.call)
+            || self.plan.pass.is_step()
+        {
             return Ok(());
         }
-        if read_back.is_blind || length != shape.packed_length() as u64 {
+        if read_back.is_blind || length != Some(shape.packed_length() as u64) {
             self.findings.tally.read_backs.unjudged += 1;
             return Ok(());
         }
