@@ -23,7 +23,5 @@ mod remote;
 mod replay;
 mod replay_data;
 mod show;
-mod show;
-mod ways_in;
 mod ways_in;
 mod windows;

@@ -79,7 +79,8 @@ fn each_case_has_its_stated_status_on_every_driver_with_its_files_gone() {
         let expected = Driver::ALL.map(|driver| case.status(driver));
         let timeout = if expected.contains(&"hang") { 20 } else { 120 };
         let replay = dir.clrr(&format!("replay {trace} --json --timeout {timeout}"));
-        let run = replay.with_every_icd().run().exits(1);
+        let fails = expected.iter().any(|&status| status != "CL_SUCCESS");
+        let run = replay.with_every_icd().run().exits(fails.into());
         assert_eq!(last_builds(&run, "/here/status"), expected, "{run}");
         let own = Driver::ALL.iter().position(|&it| it == recorder).unwrap();
         let verdict = if expected[own] == "CL_SUCCESS" {

@@ -87,6 +87,18 @@ fn pyopencl_recorded_on_pocl_replays_on_intel() {
 }
 
 #[test]
+fn an_image_that_is_mapped_reads_back_as_recorded() {
+    let dir = recorded("image", Driver::Pocl3);
+    for driver in Driver::ALL {
+        dir.clrr("replay t")
+            .on(driver)
+            .run()
+            .exits(0)
+            .stdout_has("1 read-back: 1 equal");
+    }
+}
+
+#[test]
 fn a_wrong_read_back_is_named_with_its_kernel_and_values() {
     let dir = recorded("plain", Driver::Oclgrind);
     let replay = |words| dir.clrr("replay t").words(words).icd(&miscompiling()).run();

@@ -73,6 +73,20 @@ static void pointers(void) {
     CHECK(clEnqueueSVMUnmap, s.queue, cell, 0, NULL, NULL);
 }
 
+// Writes and reads a new image through maps.
+static void image(void) {
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 8, 8};
+    cl_mem image = CREATE(clCreateImage, s.context, 0, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, &shape, NULL);
+    size_t origin[3] = {0}, region[3] = {8, 8, 1}, pitch;
+    cl_map_flags ways[] = {CL_MAP_WRITE_INVALIDATE_REGION, CL_MAP_READ};
+    for (int way = 0; way < 2; way++) {
+        char *rows = CREATE(clEnqueueMapImage, s.queue, image, CL_TRUE, ways[way], origin, region, &pitch, NULL, 0, NULL, NULL);
+        for (int row = 0; row < 8 && way == 0; row++) memset(rows + row * pitch, row + 1, 32);
+        CHECK(clEnqueueUnmapMemObject, s.queue, image, rows, 0, NULL, NULL);
+        CHECK(clFinish, s.queue);
+    }
+}
+
 static void nothing(void *unused) {}
 
 int main(int argc, char **argv) {
@@ -103,6 +117,8 @@ int main(int argc, char **argv) {
         launch(mode, at, *mode == 'g' ? y : NULL);
         read_back(y);
         build(s, ADD_SOURCE, "");
+    } else if (!strcmp(mode, "image")) {
+        image();
     } else if (!strcmp(mode, "gated")) {
         gated(x);
     } else if (!strcmp(mode, "handles")) {
@@ -114,7 +130,7 @@ int main(int argc, char **argv) {
         CHECK(clEnqueueNativeKernel, s.queue, nothing, NULL, 0, 0, NULL, NULL, 0, NULL, NULL);
         read_back(x);
     } else {
-        return usage("pipeline plain|nan|unwritten|gather|spin|gated|handles|pointers|native");
+        return usage("pipeline plain|nan|unwritten|gather|spin|image|gated|handles|pointers|native");
     }
     printf("result: %g\n", numbers[1]);
     report_calls();

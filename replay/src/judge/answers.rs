@@ -50,6 +50,22 @@ fn vendor_names(vendor: &[u8]) -> impl Iterator<Item = &'static str> {
         .filter(move |name| vendor.contains_str(name))
 }
 
+/// Powers of two are everywhere by chance, so they count only under a name like the query's.
+fn could_be_meant(piece: &[u8], query: &str, number: &str) -> bool {
+    let is_common = number
+        .parse()
+        .is_ok_and(|number: u64| number < 100 || number.is_power_of_two());
+    let is_telling = |word: &&str| {
+        word.len() > 3 && !["DEVICE", "KERNEL", "SIZE", "PREFERRED", "WIDTH"].contains(word)
+    };
+    let piece = piece.to_ascii_uppercase();
+    !is_common
+        || query
+            .split('_')
+            .filter(is_telling)
+            .any(|word| piece.contains_str(word))
+}
+
 fn lacking<'a>(list: &'a [u8], other: &[u8]) -> Vec<&'a [u8]> {
     let is_lacking = |word: &&[u8]| !other.fields_with(char::is_whitespace).any(|it| it == *word);
     list.fields_with(char::is_whitespace)
@@ -86,12 +102,16 @@ impl Answered<'_> {
             CL_DEVICE_VENDOR | CL_PLATFORM_VENDOR => {
                 let mut names = vendor_names(text)
                     .filter(|name| !vendor_names(text_here).any(|it| it == *name));
-                names
-                    .any(|name| words(piece).any(|word| word.eq_ignore_ascii_case(name.as_bytes())))
+                !piece.contains_str("pragma")
+                    && names.any(|name| {
+                        words(piece).any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
+                    })
             }
-            // Small numbers are everywhere by chance.
+
             _ => {
-                is_number && recorded.len() > 1 && words(piece).last() == Some(recorded.as_bytes())
+                is_number
+                    && could_be_meant(piece, &query_name(self.query), &recorded)
+                    && words(piece).last() == Some(recorded.as_bytes())
             }
         };
         let used_in = generated.iter().find(is_used).cloned();

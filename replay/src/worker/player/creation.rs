@@ -1,13 +1,28 @@
 //! Calls that make objects, and what they need on a device other than the recorded one.
 
 use clrr_format::api::{FlagSet, Function, Kind, Returns, Role};
-use clrr_format::{Call, Handle};
+use clrr_format::{Call, Handle, Value};
 use opencl_sys::*;
 
 use super::frame::Frame;
 use super::{Player, Tried};
 use crate::Result;
+use crate::plan::HOST_ACCESS;
 use crate::worker::driver::{Object, message_callback};
+
+/// Whether the call makes memory that the application gives no contents.
+fn is_fresh(call: &Call, kind: Kind) -> bool {
+    let is_view = call
+        .named("desc")
+        .list()
+        .get(9)
+        .is_some_and(|&memory| memory != 0);
+    let host = call
+        .function
+        .position("host_ptr")
+        .map(|position| call.arg(position));
+    kind == Kind::Svm || (host == Some(&Value::Null) && !is_view)
+}
 
 impl Player<'_> {
     pub(super) fn create(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
@@ -27,7 +42,10 @@ impl Player<'_> {
             _ if !call.succeeded() => {}
             Kind::Context => self.adapt_context(call, frame)?,
             Kind::Queue => self.adapt_queue(call, frame)?,
-            Kind::Mem => self.fill_when_made(call, frame)?,
+            Kind::Mem if self.plan.pass.is_step() => frame
+                .word("flags")
+                .into_iter()
+                .for_each(|flags| *flags &= !HOST_ACCESS),
             Kind::Svm => self.check_allocation(call)?,
             _ => {}
         }
@@ -42,9 +60,12 @@ impl Player<'_> {
                 Kind::Kernel => self.kernel_made(handle, call.named("kernel").handle()),
                 Kind::Event => self.waits.open_user_event(handle),
                 Kind::Mem => self.memory_made(call, object, frame),
-                Kind::Svm => self.allocation_made(call, object)?,
+                Kind::Svm => self.allocation_made(call),
                 _ => {}
             }
+        }
+        if is_fresh(call, kind) && self.objects.find(handle) == Some(object) {
+            self.fill(handle, object);
         }
         self.recycle(frame);
         // An allocation that fails has no status of its own.

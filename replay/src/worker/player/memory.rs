@@ -1,4 +1,4 @@
-//! Host memory, shared virtual memory, and what new device memory is filled with.
+//! Host memory and shared virtual memory.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::frame::{Frame, Host};
 use super::transfers::Mapping;
 use super::{Player, Skip, Tried};
-use crate::plan::{HOST_ACCESS, POISON, Pass};
+
 use crate::worker::driver::{Device, Object, address_of};
 
 /// How much used host memory is kept for the next transfers, as new pages are slow.
@@ -36,7 +36,7 @@ pub struct Memory {
     /// By mapping, or by allocation and offset.
     pub mappings: FxHashMap<(Handle, u64), Mapping>,
     /// A queue of the worker's own in each context that needed one.
-    queues: FxHashMap<Object, Object>,
+    pub queues: FxHashMap<Handle, Object>,
 }
 
 impl Memory {
@@ -114,22 +114,6 @@ pub fn image_kind(device: &Device, memory: Object) -> Option<ImageKind> {
         object_type: object_type as u32,
         element_size,
     })
-}
-
-/// All of an image, in pixels.
-pub fn image_region(device: &Device, image: Object, kind: ImageKind) -> [u64; 3] {
-    let size = |query| {
-        device
-            .number(Function::clGetImageInfo, image, query)
-            .unwrap_or(0)
-            .max(1)
-    };
-    let (second, third) = match kind.object_type {
-        CL_MEM_OBJECT_IMAGE1D_ARRAY => (CL_IMAGE_ARRAY_SIZE, CL_IMAGE_DEPTH),
-        CL_MEM_OBJECT_IMAGE2D_ARRAY => (CL_IMAGE_HEIGHT, CL_IMAGE_ARRAY_SIZE),
-        _ => (CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH),
-    };
-    [CL_IMAGE_WIDTH, second, third].map(size)
 }
 
 pub const HAS_POINTERS: &str = "its data holds pointers, which mean nothing here";
@@ -251,51 +235,6 @@ impl Player<'_> {
         }
     }
 
-    /// What new memory is filled with, if anything will read it.
-    fn fill(&self) -> Option<u8> {
-        match self.plan.pass {
-            Pass::Second => Some(POISON),
-            _ => (self.process.has_data || self.outline.has_launches()).then_some(0),
-        }
-    }
-
-    /// Gives a new buffer or image known contents, where the application gave it none.
-    pub(super) fn fill_when_made(&mut self, call: &Call, frame: &mut Frame) -> Tried<()> {
-        if self.plan.pass.is_step() {
-            frame
-                .word("flags")
-                .into_iter()
-                .for_each(|flags| *flags &= !HOST_ACCESS);
-        }
-        let (Some(position), Some(fill)) = (call.function.position("host_ptr"), self.fill()) else {
-            return Ok(());
-        };
-        let is_view = call
-            .named("desc")
-            .list()
-            .get(9)
-            .is_some_and(|&memory| memory != 0);
-        let extent = call.function.params()[position].role.extent();
-        let shape = extent.and_then(|extent| extent.shape(&Recorded(call, self)));
-        if let Some(shape) = shape.filter(|_| frame.words[position] == 0 && !is_view) {
-            let (mut block, is_zero) = self.memory.block(shape.padded_span())?;
-            if fill != 0 || !is_zero {
-                block.fill(fill);
-            }
-            frame.words[position] = address_of(&mut block[..]);
-            frame
-                .word("flags")
-                .into_iter()
-                .for_each(|flags| *flags |= CL_MEM_COPY_HOST_PTR);
-            frame.hosts.push(Host {
-                position,
-                block,
-                shape,
-            });
-        }
-        Ok(())
-    }
-
     /// Host memory that an object lives in is freed when the driver says that it is gone.
     pub(super) fn memory_made(&mut self, call: &Call, memory: Object, frame: &mut Frame) {
         unsafe extern "system" fn free(_: usize, block: *mut Block) {
@@ -351,7 +290,7 @@ impl Player<'_> {
         }
     }
 
-    pub(super) fn allocation_made(&mut self, call: &Call, allocation: Object) -> Tried<()> {
+    pub(super) fn allocation_made(&mut self, call: &Call) {
         let (handle, size) = (
             call.result().handle(),
             call.named("size").int().unwrap_or(0),
@@ -372,28 +311,6 @@ impl Player<'_> {
                 recorded_address: start.unwrap_or(0),
             },
         );
-        let Some(mut fill) = self.fill() else {
-            return Ok(());
-        };
-        let function = match is_usm {
-            false => Function::clEnqueueSVMMemFill,
-            true => Function::clEnqueueMemFillINTEL,
-        };
-        let queue = self.own_queue(handle)?;
-        let words = [
-            queue.0,
-            allocation.0,
-            address_of(&mut fill),
-            1,
-            size,
-            0,
-            0,
-            0,
-        ];
-        // SAFETY: the allocation has this size, and the pattern outlives the command.
-        let _ = unsafe { self.device.call(function, &words) };
-        let _ = self.device.on(Function::clFinish, queue);
-        Ok(())
     }
 
     pub(super) fn forget_allocation(&mut self, handle: Handle) {
@@ -404,20 +321,5 @@ impl Player<'_> {
             self.memory.mappings.retain(|key, _| key.0 != handle);
             self.objects.forget(handle);
         }
-    }
-
-    /// A queue in the context of `handle` that no command of the application holds up.
-    pub(super) fn own_queue(&mut self, handle: Handle) -> Tried<Object> {
-        let context = self
-            .objects
-            .get(self.objects.ancestor(handle, Kind::Context), Kind::Context)?;
-        if let Some(&queue) = self.memory.queues.get(&context) {
-            return Ok(queue);
-        }
-        let words = [context.0, self.device.id.0, 0];
-        // SAFETY: the context and the device are alive.
-        let queue = unsafe { self.device.create(Function::clCreateCommandQueue, &words) };
-        let queue = queue.map_err(|_| Skip::Cannot("the driver gives no second queue".into()))?;
-        Ok(*self.memory.queues.entry(context).or_insert(queue))
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod builds;
+mod contents;
 mod creation;
 mod findings;
 mod frame;
@@ -304,6 +305,7 @@ impl Player<'_> {
         if handle.kind() == Some(Kind::Device) {
             return Err(Skip::AsRecorded);
         }
+        self.release_own_queue(handle);
         let reaches_driver = match class {
             Class::Retain => self.objects.retain(handle),
             _ => self.objects.release(handle).ok_or(Skip::Missing)?,

@@ -1,12 +1,12 @@
 //! Running one launch alone, and showing its memory before and after.
 
-use clrr_format::api::{Function, Kind};
+use clrr_format::api::Function;
 use clrr_format::{Call, Handle, fingerprint};
-use opencl_sys::*;
+use opencl_sys::CL_SUCCESS;
 
 use super::frame::Frame;
 use super::kernels::Use;
-use super::memory::{image_kind, image_region};
+
 use super::read_backs::may_hold_nan;
 use super::{Player, Skip, Tried};
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::compare::{Compared, Comparison, Element};
 use crate::plan::{Access, Launched, Moment, Pass, STRETCH, Step, Touched};
 use crate::protocol::{Reply, Work};
 use crate::report::{Argument, FirstNan, Parting};
-use crate::worker::driver::{Cl, Object, address_of};
+use crate::worker::driver::Object;
 
 struct Buffer {
     handle: Handle,
@@ -207,89 +207,11 @@ impl Player<'_> {
         buffers
     }
 
-    /// With the length of the contents. `None` for a pipe.
-    fn access(&self, handle: Handle, object: Object) -> Option<(Access, u64)> {
-        if handle.kind() == Some(Kind::Svm) {
-            let allocation = self.memory.allocations.get(&handle)?;
-            let copy = if allocation.is_usm {
-                Function::clEnqueueMemcpyINTEL
-            } else {
-                Function::clEnqueueSVMMemcpy
-            };
-            return Some((Access::Pointer(copy), allocation.length));
-        }
-        if let Some(kind) = image_kind(self.device, object) {
-            let region = image_region(self.device, object, kind);
-            return Some((
-                Access::Image(region),
-                region.iter().product::<u64>() * kind.element_size,
-            ));
-        }
-        let number = |query| {
-            self.device
-                .number(Function::clGetMemObjectInfo, object, query)
-        };
-        let is_buffer = number(CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER.into();
-        is_buffer.then_some((Access::Buffer, number(CL_MEM_SIZE)?))
-    }
-
     fn contents(&self, queue: Object, buffer: &Buffer) -> Tried<Vec<u8>> {
         let mut bytes = vec![0; buffer.before.len()];
         self.transfer(queue, buffer.object, buffer.access, &mut bytes, false)
             .map_err(unreadable)?;
         Ok(bytes)
-    }
-
-    /// `bytes` has the length that [`Player::access`] gave.
-    fn transfer(
-        &self,
-        queue: Object,
-        object: Object,
-        access: Access,
-        bytes: &mut [u8],
-        is_write: bool,
-    ) -> Cl<()> {
-        use Function::*;
-        let (length, host) = (bytes.len() as u64, address_of(bytes));
-        let (mut origin, mut region) = ([0u64; 3], [0u64; 3]);
-        let (function, middle) = match access {
-            Access::Buffer => {
-                let function = if is_write {
-                    clEnqueueWriteBuffer
-                } else {
-                    clEnqueueReadBuffer
-                };
-                (function, vec![object.0, 1, 0, length, host])
-            }
-            Access::Image(whole) => {
-                region.copy_from_slice(&whole);
-                let function = if is_write {
-                    clEnqueueWriteImage
-                } else {
-                    clEnqueueReadImage
-                };
-                (
-                    function,
-                    vec![
-                        object.0,
-                        1,
-                        address_of(&mut origin),
-                        address_of(&mut region),
-                        0,
-                        0,
-                        host,
-                    ],
-                )
-            }
-            Access::Pointer(copy) if is_write => (copy, vec![1, object.0, host, length]),
-            Access::Pointer(copy) => (copy, vec![1, host, object.0, length]),
-        };
-        self.worker.beacon.beat();
-        // SAFETY: the call blocks, and `bytes` is as long as all of the object.
-        unsafe {
-            self.device
-                .call(function, &[&[queue.0], &middle[..], &[0; 3]].concat())
-        }
     }
 
     fn describe(&mut self, buffer: &Buffer) -> (Argument, Element) {
