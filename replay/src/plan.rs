@@ -98,6 +98,8 @@ pub enum Finding {
     /// This call's read-back differs from the recording.
     Suspect(u64),
     Wrong(WrongResult),
+    /// All of this read-back is still the fill, although a launch was given its memory.
+    Untouched(u64, Function),
     /// A read-back holds a NaN.
     Nan,
 }

@@ -115,6 +115,23 @@ fn a_wrong_read_back_is_named_with_its_kernel_and_values() {
 }
 
 #[test]
+fn a_launch_that_writes_nothing_here_is_no_pass() {
+    let dir = recorded("plain", Driver::Oclgrind);
+    dir.clrr("export t --as files -o out").run().exits(0);
+    let path = "out/build-6/kernel.cl";
+    let emptied = dir
+        .read(path)
+        .replace("y[i] = x[i] + 1.5f;", "")
+        .replace("*= GAIN", "");
+    dir.write(path, emptied);
+    let run = dir
+        .clrr("replay t --sources out")
+        .on(Driver::Oclgrind)
+        .run();
+    run.exits(125).stdout_has("no launch wrote any of it");
+}
+
+#[test]
 fn two_devices_part_at_the_miscompiled_kernel() {
     let dir = recorded("plain", Driver::Pocl3);
     let both = dir

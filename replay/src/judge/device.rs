@@ -109,7 +109,7 @@ impl Judge<'_> {
                 until: last,
                 ..plan.clone()
             };
-            self.judge_suspects(session, &plan, suspects.len() as u64)?;
+            self.judge_suspects(session, &plan, calls, suspects.len() as u64)?;
         }
         let has_data = self.replay.trace.processes()[calls.process].has_data;
         let reruns = self.report.read_backs.noisy > 0 || self.replay.always_steps;
@@ -177,16 +177,26 @@ impl Judge<'_> {
     }
 
     /// A second run, on poisoned memory, tells which differences are the driver's.
-    fn judge_suspects(&mut self, session: &mut Session, plan: &Plan, suspects: u64) -> Result<()> {
+    fn judge_suspects(
+        &mut self,
+        session: &mut Session,
+        plan: &Plan,
+        calls: &Calls,
+        suspects: u64,
+    ) -> Result<()> {
         let end = session.play(plan)?;
-        let wrong = session
-            .findings
-            .drain(..)
-            .filter_map(|finding| match finding {
-                Finding::Wrong(wrong) => Some(wrong),
-                _ => None,
-            });
-        let wrong: Vec<_> = wrong.collect();
+        let (mut wrong, mut untouched) = (Vec::new(), None);
+        for finding in session.findings.drain(..) {
+            match finding {
+                Finding::Wrong(result) => wrong.push(result),
+                Finding::Untouched(call, function) => _ = untouched.get_or_insert((call, function)),
+                _ => {}
+            }
+        }
+        let reason = "no launch wrote any of it here, and the trace does not tell if one did in the recording";
+        self.report.calls.extend(
+            untouched.map(|(call, function)| calls.unjudged(call, function, reason.into())),
+        );
         let mut counts = match end {
             End::Finished(tally) => tally.read_backs,
             End::Died(_) => {

@@ -211,7 +211,7 @@ impl Page<'_> {
         for error in errors.iter().take(if self.is_alone() { 2 } else { 1 }) {
             self.line(4, error.render().trim_end());
         }
-        if errors.is_empty() || self.is_verbose {
+        if errors.iter().all(|error| error.place().is_none()) || self.is_verbose {
             for (name, said) in [
                 ("log", &outcome.log),
                 ("the driver printed", &outcome.stderr),

@@ -12,7 +12,7 @@ use super::kernels::Use;
 use super::memory::Block;
 use crate::Result;
 use crate::compare::{Compared, Comparison, Element};
-use crate::plan::{Finding, Pass};
+use crate::plan::{Finding, POISON, Pass};
 use crate::report::WrongResult;
 
 /// How much scratch space suspects may take. Each takes at least a block of the disk.
@@ -56,6 +56,12 @@ pub fn may_hold_nan(bytes: &[u8]) -> bool {
             .iter()
             .fold(false, |found, half| found | is_special(half))
     })
+}
+
+/// Whether all of it is still the fill, where the recording has what could be results.
+fn is_untouched(recorded: &[u8], poisoned: &[u8]) -> bool {
+    poisoned.iter().all(|&byte| byte == POISON)
+        && recorded.windows(2).any(|pair| pair[0] != pair[1])
 }
 
 impl Player<'_> {
@@ -146,6 +152,13 @@ impl Player<'_> {
         let counts = &mut self.findings.tally.read_backs;
         match compared {
             Compared::WithinTolerance => counts.within_tolerance += 1,
+            Compared::Unwritten
+                if read_back.last_use.is_some() && is_untouched(&expected, second) =>
+            {
+                counts.unjudged += 1;
+                self.findings
+                    .tell(Finding::Untouched(read_back.call, read_back.function))?;
+            }
             Compared::Unwritten => counts.unwritten += 1,
             Compared::Noisy => counts.noisy += 1,
             Compared::Different(_) if self.memory.holds_pointers(&expected) => counts.unjudged += 1,
