@@ -4,7 +4,6 @@
 //! a pointer is null, or points to what the specification says that it does.
 
 use std::ffi::CStr;
-use std::ops::Range;
 
 use clrr_format::api::{Arguments, Function, ImageKind, Role, Shape};
 use opencl_sys::{CL_IMAGE_ELEMENT_SIZE, CL_INVALID_VALUE, CL_MEM_TYPE, CL_SUCCESS};
@@ -84,8 +83,13 @@ impl Pointer {
             .filter_map(move |row| Pointer(self.0 + row.start).bytes(row.len()))
     }
 
-    pub fn span(self, shape: Shape) -> Range<usize> {
-        self.0..self.0.saturating_add(shape.span())
+    /// The bytes, unless they cannot be a value. A driver checks a size before it reads, so an
+    /// application survives a wrong one.
+    #[inline(always)]
+    pub fn claimed_bytes<'a>(self, length: usize) -> Option<&'a [u8]> {
+        let is_plain = length <= size_of::<u64>() && self.0 > usize::from(u16::MAX);
+        (is_plain || crate::system::may_hold_a_value(self.0..self.0.checked_add(length)?))
+            .then(|| self.bytes(length))?
     }
 }
 

@@ -16,6 +16,7 @@ mod faults;
 mod lab;
 mod macos;
 mod mimic;
+mod oddities;
 mod pointer_size;
 mod privacy;
 mod processes;

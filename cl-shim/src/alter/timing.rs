@@ -71,26 +71,25 @@ fn create_queue(call: RawCall) -> u64 {
     const PROPERTIES: usize = 2;
     let given = structure(call, PROPERTIES).unwrap_or_default().to_vec();
     let mut pairs = given.as_chunks::<2>().0.to_vec();
-    let listed = pairs
-        .extract_if(.., |[key, _]| *key == CL_QUEUE_PROPERTIES.into())
-        .last();
+    let is_flags = |[key, _]: &[u64; 2]| *key == CL_QUEUE_PROPERTIES.into();
+    let listed = pairs.iter().position(is_flags).unwrap_or_else(|| {
+        pairs.push([CL_QUEUE_PROPERTIES.into(), 0]);
+        pairs.len() - 1
+    });
     let is_list = call.function != clCreateCommandQueue;
     let flags = if is_list {
-        listed.map_or(0, |[_, flags]| flags)
+        pairs[listed][1]
     } else {
         call.word(PROPERTIES)
     };
-
     if flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE) == 0 {
         let flags = flags | CL_QUEUE_PROFILING_ENABLE;
-        let mut list = [
-            pairs.as_flattened(),
-            &[CL_QUEUE_PROPERTIES.into(), flags, 0],
-        ]
-        .concat();
+        pairs[listed][1] = flags;
+        let mut list = [pairs.as_flattened(), &[0]].concat();
         let mut words = call.copy_words::<4>();
         words[PROPERTIES] = if is_list { out(&mut list[..]) } else { flags };
-        let queue = to_driver(call.with(&words));
+        // As the shim's own call, so that the application hears of a refusal once.
+        let queue = call.route.own().call(call.function, &words);
         if queue != 0 {
             lock(&UNPROFILED).insert(queue, given);
             return queue;

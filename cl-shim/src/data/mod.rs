@@ -2,6 +2,7 @@
 //!
 //! They are read after the driver has accepted the call, which shows that the memory exists.
 
+mod area;
 mod pending;
 mod regions;
 
@@ -9,13 +10,14 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use clrr_format::api::{Arguments, Class, Function, Kind, Role, Shape};
-use clrr_format::{Handle, Note, Value, limits};
+use clrr_format::{Handle, Value, limits};
 use opencl_sys::*;
 use rustc_hash::FxHashSet;
 
+use self::area::Area;
 use self::pending::{Awaited, Pending};
 use self::regions::{Mapping, Regions};
-use crate::raw::{Pointer, RawCall};
+use crate::raw::RawCall;
 use crate::record::{Outcome, Recorder, Writer, lock};
 use crate::settings::SETTINGS;
 
@@ -40,25 +42,12 @@ pub fn follows(call: RawCall) -> bool {
     }
 }
 
-pub fn collect_finished(writer: &mut Writer) {
+fn collect_finished(writer: &mut Writer) {
     writer.recorder.data.pending.collect(writer);
 }
 
-fn store(writer: &mut Writer, pointer: Pointer, shape: Shape) -> Value {
-    let (recorder, length) = (writer.recorder, shape.packed_length());
-    if length <= limits::INLINE {
-        return Value::Bytes(pointer.rows(shape).flatten().copied().collect());
-    }
-    if recorder.output.has_room_for(length as u64) {
-        return recorder
-            .stored(|output| Ok(Value::Blob(output.store_blob(pointer.rows(shape))?.into())));
-    }
-    if !recorder.data.is_full.swap(true, Relaxed) {
-        writer.note(Note::Omitted(
-            "data past the bound on the trace's size (--max-size)".into(),
-        ));
-    }
-    Value::Opaque
+pub fn before_user_event(writer: &mut Writer) {
+    writer.recorder.data.pending.refresh_gated(writer);
 }
 
 /// The input attachment of an unmap: what the application could have written.
@@ -76,12 +65,13 @@ pub fn before_unmap(writer: &mut Writer, call: RawCall) -> Value {
         return Value::Opaque;
     };
     // The memory is about to go. If the map itself is not over, nothing can have been written.
-    let unfinished = data.pending.supersede(writer, &pointer.span(shape));
+    let area = Area { pointer, shape };
+    let unfinished = data.pending.supersede(writer, area);
     match mapping.event {
         _ if !mapping.is_writable => Value::Null,
         Some(event) if unfinished.contains(&event) => Value::Null,
         _ if !unfinished.is_empty() => Value::Opaque,
-        _ => store(writer, pointer, shape),
+        _ => area.store(writer),
     }
 }
 
@@ -118,21 +108,12 @@ pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Va
     value
 }
 
-/// Whether the application can learn from this call that earlier commands are over.
+/// Whether the application can learn from this call that earlier commands are over. A blocking
+/// read does not count: it supersedes what it overwrites before anything is collected.
 fn reveals_progress(call: RawCall) -> bool {
     use Function::*;
-    let is_blocking = call
-        .function
-        .position_of(Role::Blocking)
-        .is_some_and(|blocking| call.word(blocking) != 0);
-    // A blocking read supersedes what it overwrites before anything is collected.
-    let waits = is_blocking
-        && call
-            .function
-            .params()
-            .iter()
-            .all(|param| !param.role.is_read_back());
-    waits
+    let is_blocking = call.function.position_of(Role::Blocking).is_some() && !follows(call);
+    (is_blocking && !reads_back(call))
         || call.function.class() == Class::Wait
         || matches!(
             call.function,
@@ -143,73 +124,74 @@ fn reveals_progress(call: RawCall) -> bool {
         )
 }
 
-type Captured = (Option<Value>, Option<Awaited>);
-
-fn later(recorder: &Recorder, is_input: bool, pointer: Pointer, shape: Shape) -> Captured {
-    let ticket = recorder.data.tickets.fetch_add(1, Relaxed) + 1;
-    (
-        Some(Value::Later(ticket)),
-        Some(Awaited::Bytes {
-            ticket: Some(ticket),
-            is_input,
-            pointer,
-            shape,
-        }),
-    )
+fn reads_back(call: RawCall) -> bool {
+    call.function
+        .params()
+        .iter()
+        .any(|param| param.role.is_read_back())
 }
 
-fn after_transfer(writer: &mut Writer, call: RawCall) -> Captured {
-    let (recorder, data) = (writer.recorder, &writer.recorder.data);
-    let is_host_memory = |position: usize, role: Role| {
-        let is_svm = || data.regions.locate(call.size(position)).is_some();
-        match role {
-            _ if call.word(position) == 0 => false,
-            Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => !is_svm(),
-            Role::HostInit(flags, _) => call.word(flags) & CL_MEM_USE_HOST_PTR == 0 || !is_svm(),
-            _ => role.extent().is_some(),
-        }
-    };
-    let is_blocking = !follows(call);
-    let host = call
-        .function
+type Captured = (Option<Value>, Option<Awaited>);
+
+fn later(data: &Data, awaited: impl FnOnce(u64) -> Awaited) -> Captured {
+    let ticket = data.tickets.fetch_add(1, Relaxed) + 1;
+    (Some(Value::Later(ticket)), Some(awaited(ticket)))
+}
+
+fn when_over(data: &Data, is_input: bool, area: Area) -> Captured {
+    later(data, |ticket| Awaited::Bytes {
+        ticket: Some(ticket),
+        is_input,
+        area,
+    })
+}
+
+/// Whether the call writes its host memory, and where that is if its arguments say so.
+fn host_memory(data: &Data, call: RawCall) -> Option<(bool, Option<Area>)> {
+    call.function
         .params()
         .iter()
         .enumerate()
-        .find(|(position, param)| is_host_memory(*position, param.role));
-    let host = host.map(|(position, param)| {
-        (
-            call.pointer(position),
-            param.role,
-            param.role.extent().and_then(|extent| extent.shape(&call)),
-        )
-    });
-    if let Some((pointer, role, Some(shape))) = host
-        && role.is_read_back()
-    {
-        data.pending.supersede(writer, &pointer.span(shape));
+        .find_map(|(position, param)| {
+            let (extent, pointer) = (param.role.extent()?, call.pointer(position));
+            let may_be_svm = match param.role {
+                Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => true,
+                Role::HostInit(flags, _) => call.word(flags) & CL_MEM_USE_HOST_PTR != 0,
+                _ => false,
+            };
+            if pointer.is_null() || (may_be_svm && data.regions.locate(pointer.address()).is_some())
+            {
+                return None;
+            }
+            let area = extent.shape(&call).map(|shape| Area { pointer, shape });
+            Some((param.role.is_read_back(), area))
+        })
+}
+
+fn after_transfer(writer: &mut Writer, call: RawCall) -> Captured {
+    let data = &writer.recorder.data;
+    let (host, is_blocking) = (host_memory(data, call), !follows(call));
+    if let Some((true, Some(area))) = host {
+        data.pending.supersede(writer, area);
     }
-    if is_blocking
-        && call
-            .function
-            .params()
-            .iter()
-            .any(|param| param.role.is_read_back())
-    {
+    if is_blocking && reads_back(call) {
         collect_finished(writer);
     }
-    let Some((pointer, role, shape)) = host else {
-        return (None, None);
+    let Some((is_read_back, Some(area))) = host else {
+        return (host.map(|_| Value::Opaque), None);
     };
-    let Some(shape) = shape else {
-        return (Some(Value::Opaque), None);
-    };
-    let may_change = || {
-        !lock(&data.open_user_events).is_empty() || data.pending.will_write(&pointer.span(shape))
-    };
-    if !is_blocking && (role.is_read_back() || may_change()) {
-        later(recorder, !role.is_read_back(), pointer, shape)
+    if !is_blocking && (is_read_back || data.pending.will_write(area)) {
+        return when_over(data, !is_read_back, area);
+    }
+    let bytes = area.store(writer);
+    if is_blocking || lock(&data.open_user_events).is_empty() {
+        (Some(bytes), None)
     } else {
-        (Some(store(writer, pointer, shape)), None)
+        later(data, |ticket| Awaited::Gated {
+            ticket,
+            area,
+            bytes,
+        })
     }
 }
 
@@ -233,16 +215,18 @@ fn after_map(writer: &mut Writer, outcome: Outcome, handle: Handle) -> Captured 
             event,
         },
     );
-    match (shape, flags & CL_MAP_READ != 0) {
-        (Some(shape), true) if is_blocking => (Some(store(writer, pointer, shape)), None),
-        (Some(shape), true) => later(recorder, false, pointer, shape),
-        (Some(shape), false) if !is_blocking => (
+    match (
+        shape.map(|shape| Area { pointer, shape }),
+        flags & CL_MAP_READ != 0,
+    ) {
+        (Some(area), true) if is_blocking => (Some(area.store(writer)), None),
+        (Some(area), true) => when_over(&recorder.data, false, area),
+        (Some(area), false) if !is_blocking => (
             None,
             Some(Awaited::Bytes {
                 ticket: None,
                 is_input: false,
-                pointer,
-                shape,
+                area,
             }),
         ),
         _ => (None, None),

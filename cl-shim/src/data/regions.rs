@@ -8,7 +8,7 @@ use clrr_format::{Handle, Value};
 use rustc_hash::FxHashMap;
 
 use crate::raw::Pointer;
-use crate::record::lock;
+use crate::record::{Thread, lock};
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -25,7 +25,17 @@ pub struct Regions {
     /// The length and the handle, by start.
     allocations: Mutex<BTreeMap<usize, (usize, Handle)>>,
     /// By memory object (0 for SVM) and address, as one region can be mapped several times.
-    mappings: Mutex<FxHashMap<(u64, usize), Vec<Mapping>>>,
+    mappings: Mutex<FxHashMap<(u64, usize), Stack>>,
+}
+
+/// The mappings of one region, oldest first, each with the thread that made it.
+type Stack = Vec<(u32, Mapping)>;
+
+/// The mapping that an unmap ends: this thread's latest, or else anyone's.
+fn next_to_end(stack: &Stack) -> Option<usize> {
+    let thread = Thread::current().number();
+    let own = stack.iter().rposition(|(maker, _)| *maker == thread);
+    own.or(stack.len().checked_sub(1))
 }
 
 impl Regions {
@@ -80,24 +90,25 @@ impl Regions {
         lock(&self.mappings)
             .entry((object, pointer.address()))
             .or_default()
-            .push(mapping);
+            .push((Thread::current().number(), mapping));
     }
 
-    /// The latest mapping at this address, which is the one that an unmap ends.
+    /// The mapping that an unmap of this address ends.
     pub fn mapping(&self, object: u64, pointer: Pointer) -> Option<Mapping> {
-        lock(&self.mappings)
-            .get(&(object, pointer.address()))?
-            .last()
-            .copied()
+        let mappings = lock(&self.mappings);
+        let stack = mappings.get(&(object, pointer.address()))?;
+        Some(stack[next_to_end(stack)?].1)
     }
 
     pub fn remove_mapping(&self, object: u64, pointer: Pointer) {
         let (mut mappings, key) = (lock(&self.mappings), (object, pointer.address()));
-        if mappings
-            .get_mut(&key)
-            .is_some_and(|stack| stack.pop().is_some() && stack.is_empty())
+        if let Some(stack) = mappings.get_mut(&key)
+            && let Some(index) = next_to_end(stack)
         {
-            mappings.remove(&key);
+            stack.remove(index);
+            if stack.is_empty() {
+                mappings.remove(&key);
+            }
         }
     }
 }

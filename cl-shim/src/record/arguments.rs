@@ -38,13 +38,12 @@ pub fn encode(
         }
         _ if word == 0 => encoder.presence(false),
         KernelArgument(size) if call.size(size) <= limits::INLINE => {
-            let bytes = call
-                .pointer(position)
-                .bytes(call.size(size))
-                .unwrap_or_default();
-            match object_in(recorder, bytes) {
-                Some(handle) => encoder.handle(handle),
-                None => encoder.bytes(bytes),
+            match call.pointer(position).claimed_bytes(call.size(size)) {
+                Some(bytes) => match object_in(recorder, bytes) {
+                    Some(handle) => encoder.handle(handle),
+                    None => encoder.bytes(bytes),
+                },
+                None => encoder.presence(true),
             }
         }
         _ => encoder.value(&pointed_to(recorder, call, position)),
@@ -64,7 +63,8 @@ fn object_in(recorder: &Recorder, argument: &[u8]) -> Option<Handle> {
 fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
     let pointer = call.pointer(position);
     let content = |length: usize, limit| {
-        Some(recorder.content(pointer.bytes(length).filter(|_| length <= limit)?))
+        let bytes = (length <= limit).then(|| pointer.claimed_bytes(length))??;
+        Some(recorder.content(bytes))
     };
     let allocation = || recorder.data.regions.pointer(pointer.address());
     let pointers = |count| {

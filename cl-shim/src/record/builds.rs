@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use bstr::{BString, ByteSlice};
@@ -53,10 +53,31 @@ fn stamp(path: &Path) -> Stamp {
     Some((file.len(), file.modified().ok()?))
 }
 
+/// Whether a change from now on would give the file another stamp. File systems round times.
+fn is_settled(stamp: &Stamp) -> bool {
+    stamp.is_none_or(|(_, modified)| {
+        let since_1970 = modified
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
+        let step = Duration::from_millis(if since_1970.subsec_nanos() == 0 {
+            2000
+        } else {
+            20
+        });
+        modified.elapsed().is_ok_and(|age| age > step)
+    })
+}
+
 impl Programs {
     fn strings(&self, program: u64) -> Option<Arc<[BString]>> {
         Some(lock(&self.sources).get(&program)?.strings.clone())
     }
+}
+
+/// The strings that a call makes a program from, if it has any.
+pub fn source_strings(call: RawCall) -> Option<Arc<[BString]>> {
+    let strings = parts(call, call.function.position("strings")?)?;
+    Some(strings.into_iter().flatten().map(BString::from).collect())
 }
 
 /// The headers that a compile is given as programs, whose sources `strings_of` knows.
@@ -112,7 +133,11 @@ pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
             if scans.len() == REMEMBERED_SCANS {
                 scans.clear();
             }
-            scans.insert(key, scan.clone());
+            if scan.stamps.iter().all(|(_, stamp)| is_settled(stamp)) {
+                scans.insert(key, scan.clone());
+            } else {
+                scans.remove(&key);
+            }
             scan
         });
     if let Some(source) = lock(&programs.sources).get_mut(&program) {
@@ -155,12 +180,7 @@ pub fn after(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCallb
         function if function.class() == Class::Build => after_build(writer, outcome, callback),
         _ if outcome.status != 0 => {}
         Function::clCreateProgramWithSource => {
-            let strings = parts(outcome.call, 2)
-                .unwrap_or_default()
-                .into_iter()
-                .flatten()
-                .map(BString::from)
-                .collect();
+            let strings = source_strings(outcome.call).unwrap_or_default();
             lock(&programs.sources).insert(
                 outcome.result,
                 Source {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 use clrr_format::api::{CallbackKind, Function, Kind};
 use clrr_format::{Handle, Note};
 
-use super::{Recorder, Thread, builds};
+use super::{Recorder, Thread, Writer, builds};
 use crate::raw::{Pointer, RawCall};
 use crate::route::{self, Route};
 
@@ -166,7 +166,11 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
                 event: writer.recorder.handles.get(event as u64),
                 status,
             });
-            crate::data::collect_finished(writer);
+            writer
+                .recorder
+                .data
+                .pending
+                .collect_after(writer, event as u64, status);
         },
         || call_application!(callback, event: usize, status: i32),
     );
@@ -174,14 +178,18 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
 
 extern "system" fn destroyed(object: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        crate::data::collect_finished,
+        collect_transfers,
         || call_application!(callback, object: usize),
     );
 }
 
 extern "system" fn svm_free(queue: usize, count: u32, pointers: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        crate::data::collect_finished,
+        collect_transfers,
         || call_application!(callback, queue: usize, count: u32, pointers: usize),
     );
+}
+
+fn collect_transfers(writer: &mut Writer) {
+    writer.recorder.data.pending.collect_transfers(writer);
 }

@@ -16,8 +16,7 @@ use crate::system;
 #[derive(Default)]
 pub struct Described {
     has_listed_all: AtomicBool,
-    /// Platforms and devices that have a handle and no description yet.
-    waiting: Mutex<Vec<u64>>,
+
     /// Where the libraries that hold the platforms' dispatch tables start.
     drivers: Mutex<Vec<usize>>,
 }
@@ -27,11 +26,6 @@ impl Described {
         let drivers = lock(&self.drivers).clone();
         !drivers.is_empty() && system::is_called_by(&drivers)
     }
-}
-
-/// Has a platform or device described once the call under way has been written.
-pub fn later(recorder: &Recorder, object: u64) {
-    lock(&recorder.described.waiting).push(object);
 }
 
 #[inline(always)]
@@ -63,9 +57,9 @@ fn after_set_up(writer: &mut Writer, outcome: Outcome) {
     // The loader itself asks for these by address as it starts, when it cannot yet list anything.
     let may_list = call.function.returns() != clrr_format::api::Returns::Address;
     if may_list && !recorder.described.has_listed_all.swap(true, Relaxed) {
-        list_all(recorder, own);
+        list_all(writer, own);
     }
-    let mut waiting = std::mem::take(&mut *lock(&recorder.described.waiting));
+    let mut waiting = std::mem::take(&mut writer.undescribed);
     waiting.sort_by_key(|object| {
         (
             recorder.handles.get(*object).kind(),
@@ -79,13 +73,12 @@ fn after_set_up(writer: &mut Writer, outcome: Outcome) {
     }
 }
 
-fn list_all(recorder: &Recorder, own: Own) {
-    let adopt = |kind, object| {
-        recorder
-            .handles
-            .adopt(kind, object)
-            .into_iter()
-            .for_each(|_| later(recorder, object))
+fn list_all(writer: &mut Writer, own: Own) {
+    let recorder = writer.recorder;
+    let mut adopt = |kind, object| {
+        if recorder.handles.adopt(kind, object).is_some() {
+            writer.undescribed.push(object);
+        }
     };
     for platform in own.list(Function::clGetPlatformIDs, &[]) {
         adopt(Kind::Platform, platform);

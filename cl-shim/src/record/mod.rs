@@ -18,7 +18,7 @@ use clrr_format::api::{Class, Function, Kind, Returns, Role};
 use clrr_format::{Note, Value};
 
 pub use self::arguments::{parts, structure};
-pub use self::builds::embedded_headers;
+pub use self::builds::{embedded_headers, source_strings};
 pub use self::outputs::{Outcome, fetched_binaries};
 pub use self::recorder::Recorder;
 pub use self::thread::Thread;
@@ -98,6 +98,9 @@ pub fn unrecorded(call: RawCall, send: impl Fn(RawCall) -> u64) -> u64 {
 fn enter(writer: &mut Writer, call: RawCall) {
     let recorder = writer.recorder;
     builds::count_reference(recorder, call);
+    if call.function == Function::clSetUserEventStatus {
+        crate::data::before_user_event(writer);
+    }
     let attachment = match call.function.class() {
         Class::Build => Some(builds::includes(recorder, call)),
         Class::Unmap => Some(crate::data::before_unmap(writer, call)),

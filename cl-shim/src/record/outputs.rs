@@ -6,7 +6,7 @@ use clrr_format::{Handle, Value, fingerprint, limits};
 use opencl_sys::CL_PROGRAM_BINARY_SIZES;
 
 use super::callbacks::BuildCallback;
-use super::{Recorder, Writer, describe, each_role};
+use super::{Recorder, Writer, each_role};
 use crate::raw::{Pointer, RawCall};
 use crate::route::objects_in;
 
@@ -124,7 +124,7 @@ fn register_list(writer: &mut Writer, outcome: Outcome, kind: Kind, position: us
             recorder.handles.adopt(kind, object)
         };
         if handle.is_some() && kind != Kind::Kernel {
-            describe::later(recorder, object);
+            writer.undescribed.push(object);
         }
     }
 }

@@ -43,6 +43,11 @@ impl Thread {
         unsafe { &*THREAD.with(std::ptr::from_ref) }
     }
 
+    /// Its number in the trace, from 1.
+    pub fn number(&self) -> u32 {
+        self.number.get()
+    }
+
     /// `None` if nothing is being recorded, or a call comes from a driver's own thread.
     #[inline(always)]
     pub fn take_writer(&self) -> Option<&'static mut Writer> {

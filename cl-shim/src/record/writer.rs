@@ -8,6 +8,9 @@ use super::Recorder;
 
 pub struct Writer {
     pub recorder: &'static Recorder,
+    /// New platforms and devices, to be described before the call under way returns. After that,
+    /// the application may release a sub-device.
+    pub undescribed: Vec<u64>,
     rolling: Stream,
     kept: Stream,
     /// Whether the call under way is in `kept`.
@@ -25,6 +28,7 @@ impl Writer {
         );
         Writer {
             recorder,
+            undescribed: Vec::new(),
             rolling,
             kept,
             is_kept: false,

@@ -24,3 +24,6 @@ pub(crate) use symbols::export;
 mod unix;
 #[cfg(unix)]
 pub use unix::*;
+
+#[cfg(not(target_os = "linux"))]
+pub use self::is_mapped as may_hold_a_value;

@@ -1,9 +1,9 @@
 //! Builds: a recorded one gets its recorded result, and any other the local driver's.
 
 use bstr::{BString, ByteSlice};
-use clrr_format::Handle;
 use clrr_format::api::Function;
 use clrr_format::persona::{Event, KnownBuild, likeness};
+use clrr_format::{Handle, until_nul};
 use clrr_source::{Build, scan_includes};
 use opencl_sys::*;
 
@@ -147,6 +147,42 @@ impl Mimic {
                 )
             }
         }
+    }
+
+    /// The local driver makes them. Each is noted, or it would get the answers of whichever kernel
+    /// had its address before.
+    pub(super) fn create_all_kernels(&self, call: RawCall) -> u64 {
+        let (status, direct) = (self.use_object(call), call.route.direct());
+        let Some(program) = self.objects.get(call.word(0)).filter(|_| status == 0) else {
+            return status;
+        };
+        let count = direct.number(
+            Function::clGetProgramInfo,
+            &[call.word(0)],
+            CL_PROGRAM_NUM_KERNELS,
+        );
+        let count = count.unwrap_or(0).min(call.named("num_entries")) as usize;
+        let known = program
+            .build
+            .as_ref()
+            .map_or(&[][..], |&(known, _)| &known.kernels);
+        for address in call.named_pointer("kernels").elements::<usize>(count) {
+            let address = address as u64;
+            let name = direct
+                .ask(
+                    Function::clGetKernelInfo,
+                    &[address],
+                    CL_KERNEL_FUNCTION_NAME,
+                )
+                .unwrap_or_default();
+            let object = Object {
+                devices: program.devices.clone(),
+                kernel: known.iter().find(|kernel| kernel.name == until_nul(&name)),
+                ..Object::default()
+            };
+            self.objects.put(address, object);
+        }
+        status
     }
 
     /// What the recorded driver said of a recorded build or of one of its kernels.

@@ -70,6 +70,7 @@ pub fn handle(call: RawCall) -> Option<u64> {
         }
         clBuildProgram | clCompileProgram => mimic.build(call),
         clCreateKernel => mimic.create_kernel(call),
+        clCreateKernelsInProgram => mimic.create_all_kernels(call),
         function if function.class() == Class::Query => mimic
             .recorded_answer(call)
             .or_else(|| mimic.answer_about_object(call))

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Mimic, as_answer};
 use crate::raw::{RawCall, out};
-use crate::record::{lock, parts, structure};
+use crate::record::{lock, source_strings, structure};
 
 #[derive(Clone, Default)]
 pub struct Object {
@@ -141,10 +141,7 @@ impl Mimic {
                     Vec::from_iter(Some(call.named("device")).filter(|device| *device != 0)),
                 ]
                 .concat();
-                let strings = call
-                    .function
-                    .position("strings")
-                    .and_then(|position| parts(call, position));
+
                 (0..listed.len())
                     .filter(|_| result != Some(0))
                     .for_each(|index| call.named_pointer("binary_status").set(index, CL_SUCCESS));
@@ -155,8 +152,7 @@ impl Mimic {
                         listed
                     },
                     listener: parent.listener,
-                    strings: strings
-                        .map(|strings| strings.into_iter().flatten().map(BString::from).collect()),
+                    strings: source_strings(call),
                     kernel: parent.kernel,
                     ..Object::default()
                 };

@@ -1,0 +1,23 @@
+//! Telling a value from a pointer and a size that do not belong together.
+
+use std::ops::Range;
+
+/// No system has smaller pages, and none maps the first.
+const PAGE: usize = 4096;
+
+/// Whether `range` can be read and does not reach up the first stack into the environment.
+/// It makes no system call unless the range crosses a page.
+pub fn may_hold_a_value(range: Range<usize>) -> bool {
+    // SAFETY: any key may be asked for. These bytes lie between `main` and the environment's text.
+    let top_of_stack = unsafe { libc::getauxval(libc::AT_RANDOM) } as usize;
+    let mut later_pages = ((range.start | (PAGE - 1)).saturating_add(1)..range.end).step_by(PAGE);
+    range.start >= PAGE && !range.contains(&top_of_stack) && later_pages.all(is_readable)
+}
+
+/// The kernel reads a signal mask before it finds that it was asked to do nothing valid with it.
+fn is_readable(address: usize) -> bool {
+    const MASK_SIZE: usize = 8;
+    // SAFETY: the call always fails, and changes nothing.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, -1, address, 0_usize, MASK_SIZE) };
+    std::io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
+}
