@@ -1,7 +1,7 @@
 //! A trace of a 32-bit process, made by narrowing a real one.
 
 use clrr_format::api::{Answer, Function, Query};
-use clrr_format::{Call, Composer, Entry, Note, Noted, Process, Trace, Value};
+use clrr_format::{Call, Composer, Entry, Note, Noted, Process, Value};
 
 use crate::support::*;
 
@@ -43,7 +43,7 @@ fn narrow_note(mut noted: Noted) -> Noted {
 }
 
 fn write_narrow_copy(dir: &Scratch) {
-    let wide = Trace::open(&dir.path("wide.cltrace")).unwrap();
+    let wide = dir.trace("wide.cltrace");
     let mut copy = Composer::create(&dir.path("narrow.cltrace")).unwrap();
     let process = Process {
         pointer_size: 4,

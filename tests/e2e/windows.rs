@@ -1,8 +1,9 @@
 //! `clrr.exe` and Windows programs, under Wine.
 
 use std::fs;
+use std::path::Path;
 
-use clrr_format::{Exit, Trace};
+use clrr_format::Exit;
 
 use crate::support::*;
 
@@ -13,19 +14,11 @@ fn record(dir: &Scratch, program: impl AsRef<std::ffi::OsStr>) -> Cmd {
     command.arg(program).on(Driver::Pocl3)
 }
 
-fn trace(dir: &Scratch) -> Trace {
-    Trace::open(&dir.path("t.cltrace")).unwrap()
-}
-
-fn calls(dir: &Scratch) -> u64 {
-    trace(dir).outline().unwrap().calls()
-}
-
 #[track_caller]
 fn assert_records_the_job(dir: &Scratch, command: Cmd) {
     let run = command.run().exits(0).stdout_has("result: 42");
-    assert_eq!(calls(dir), run.own_call_count());
-    assert_eq!(trace(dir).processes()[0].os, "windows");
+    run.is_all_in(dir, "t.cltrace");
+    assert_eq!(dir.trace("t.cltrace").processes()[0].os, "windows");
 }
 
 /// Puts the job in `app`, with a loader of its own beside it.
@@ -47,7 +40,7 @@ fn a_linked_program_is_recorded_and_only_the_sealed_trace_is_left() {
     dir.write("job.exe", fs::read(windows_program("job")).unwrap());
     assert_records_the_job(&dir, dir.wine("cmd").words("/c run.bat").on(Driver::Pocl3));
     assert_eq!(fs::read_dir(dir.root()).unwrap().count(), 3);
-    assert!(trace(&dir).is_sealed());
+    assert!(dir.trace("t.cltrace").is_sealed());
 }
 
 #[test]
@@ -79,9 +72,9 @@ fn a_crash_keeps_all_of_its_exit_code() {
     let program = windows_program("windows/endings");
     // Wine passes on the low byte.
     let run = record(&dir, program).arg("crash").run().exits(5);
-    assert_eq!(calls(&dir), run.own_call_count());
+    run.is_all_in(&dir, "t.cltrace");
     let access_violation = Exit::Code(0xC000_0005_u32 as i32);
-    assert_eq!(trace(&dir).run().unwrap().exit, access_violation);
+    assert_eq!(dir.trace("t.cltrace").run().unwrap().exit, access_violation);
     assert_eq!(access_violation.as_on_unix(), Exit::Signal(libc::SIGSEGV));
 }
 
@@ -93,7 +86,7 @@ fn ctrl_c_ends_the_application_and_the_trace_is_sealed() {
     running.wait_for_stdout("calls: 4");
     running.signal_group(libc::SIGINT);
     running.wait().stderr_has("recorded 4 calls");
-    assert!(trace(&dir).is_sealed());
+    assert!(dir.trace("t.cltrace").is_sealed());
 }
 
 #[test]
@@ -149,17 +142,36 @@ fn a_header_behind_a_quoted_folder_fails_on_windows_and_is_explained_on_linux() 
     fixed.on(Driver::Pocl3).run().exits(0);
 }
 
-#[test]
-fn headers_are_found_under_a_name_in_the_code_page() {
-    let dir = Scratch::new();
-    copy_folder(&repo("tests/programs/waves"), &dir.path("Zoë"));
-    let run = record(&dir, windows_program("waves")).arg("Zoë");
+/// Records `waves` on a copy of its files at `place`, which Windows calls `name`.
+#[track_caller]
+fn assert_headers_travel(dir: &Scratch, place: &Path, name: &str) {
+    copy_folder(&repo("tests/programs/waves"), place);
+    let run = record(dir, windows_program("waves")).arg(name);
     run.env("LC_ALL", "C.UTF-8").run().exits(1);
-    dir.remove("Zoë");
-    dir.clrr("replay t.cltrace")
-        .on(Driver::Intel)
-        .run()
-        .exits(0);
+    fs::remove_dir_all(place).unwrap();
+    let replay = dir.clrr("replay t.cltrace").on(Driver::Intel).run();
+    replay.exits(0).stdout_has("passes here");
+}
+
+#[test]
+fn headers_travel_from_a_folder_named_in_the_code_page() {
+    let dir = Scratch::new();
+    assert_headers_travel(&dir, &dir.path("Zoë"), "Zoë");
+}
+
+#[test]
+fn headers_travel_from_a_network_share() {
+    // This is where Wine looks for shares.
+    let share = drive_c().with_file_name("dosdevices/unc/files/lab");
+    assert_headers_travel(&Scratch::new(), &share.join("waves"), r"\\files\lab\waves");
+}
+
+#[test]
+fn the_committed_windows_trace_still_reproduces() {
+    let trace = repo("traces/windows-quoted-include.cltrace");
+    let dir = Scratch::new();
+    let replay = dir.clrr("replay").arg(trace).on(Driver::Pocl3).run();
+    replay.exits(1).stdout_has("reproduced").stdout_has(WAVES);
 }
 
 #[test]
