@@ -31,6 +31,12 @@ pub struct Queries {
 impl Player<'_> {
     #[inline]
     pub(super) fn query(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        // The recording's loader found no driver, and here there is one.
+        if call.function == Function::clGetPlatformIDs
+            && call.status == Some(CL_PLATFORM_NOT_FOUND_KHR)
+        {
+            return Ok(CL_SUCCESS);
+        }
         if call.function == Function::clGetPlatformIDs
             || call.function.returns() == Returns::Address
         {
