@@ -14,7 +14,7 @@ pub const WHAT_TO_INSTALL: &str = "no OpenCL device is installed here. Install y
     or one that runs on any processor (`apt install pocl-opencl-icd`, `dnf install pocl`, \
     `conda install pocl`), or name a driver with --icd";
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Drivers")]
 pub struct DriverFlags {
     /// Use this driver in place of the installed ones: an .icd file or a library. Repeatable
@@ -70,7 +70,10 @@ impl DriverFlags {
             if tries.clone().all(|it| it.targets.is_err())
                 && let Some(why) = tries.find_map(Survey::complaint)
             {
-                bail!("{why}");
+                bail!(
+                    "{why}. Give an .icd file, such as one in /etc/OpenCL/vendors, or a driver's \
+                     library; `clrr devices` lists those installed"
+                );
             }
         }
         for host in &self.via {
@@ -140,16 +143,19 @@ pub fn is_about_a_machine(error: &anyhow::Error) -> bool {
     )
 }
 
-fn pick(all: &[Target], text: &str) -> Result<Target> {
+/// A short number is meant as an index, and a long one, such as 4090, as part of a name.
+pub fn is_index(text: &str) -> bool {
+    text.len() <= 2 && text.parse::<usize>().is_ok()
+}
+
+pub fn pick(all: &[Target], text: &str) -> Result<Target> {
     let wanted = text.to_lowercase();
     let has_text = |target: &&Target| {
         let names = format!("{target} {}", target.driver);
         names.as_bytes().to_ascii_lowercase().contains_str(&wanted)
     };
     let by_index = text.parse().ok().and_then(|index: usize| all.get(index));
-    // A short number is meant as an index, and a long one, such as 4090, as part of a name.
-    let is_index = text.len() <= 2 && text.parse::<usize>().is_ok();
-    match by_index.or(all.iter().find(has_text).filter(|_| !is_index)) {
+    match by_index.or(all.iter().find(has_text).filter(|_| !is_index(text))) {
         Some(target) => Ok(target.clone()),
         None => {
             let line = |(index, target)| format!("\n  {index}  {target}");

@@ -1,22 +1,29 @@
 //! The files that the user names on the command line.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use clrr_format::{Trace, limits};
+use anyhow::{Context, Result, anyhow, bail};
+use clrr_format::{Error, Trace, limits};
 use tempfile::TempDir;
 
+use crate::launch;
 use crate::output::note;
 
+pub const EXTENSION: &str = "cltrace";
+const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "tgz", "xz", "zip", "zst"];
+const PIPED: &str = "a trace cannot come from a pipe; save it as a file first";
 /// How many damaged places are named one by one.
 const NAMED_DAMAGE: usize = 5;
 
 /// Opens a trace, and tells the user of whatever keeps it from being whole.
 pub fn open_trace(path: &Path) -> Result<Trace> {
     let name = path.display();
-    let trace = Trace::open(path).with_context(|| format!("cannot read {name}"))?;
+    let trace = Trace::open(path).map_err(|error| match advice(path, &error) {
+        Some(advice) => anyhow!("cannot read {name}: {advice}"),
+        None => anyhow!(error).context(format!("cannot read {name}")),
+    })?;
     let damage = trace.damage();
     for damage in damage.iter().take(NAMED_DAMAGE) {
         note(format_args!("{name}: {damage}"));
@@ -31,6 +38,40 @@ pub fn open_trace(path: &Path) -> Result<Trace> {
         note(format_args!("{name}: the recording ended early, as {stop}"));
     }
     Ok(trace)
+}
+
+pub fn is_named_as_a_trace(path: &Path) -> bool {
+    path.extension() == Some(EXTENSION.as_ref())
+}
+
+/// Why `path` did not open and what to do, where the error does not tell.
+fn advice(path: &Path, error: &Error) -> Option<String> {
+    let with_extension = path.with_added_extension(EXTENSION);
+    let is_archive = ARCHIVES
+        .iter()
+        .any(|it| path.extension() == Some(it.as_ref()));
+    let kind = match error {
+        Error::Io(error) => Some(error.kind()),
+        Error::Foreign => None,
+        _ => return None,
+    };
+    let advice = match kind {
+        _ if path.is_dir() => "it is a folder; name the .cltrace file",
+        _ if with_extension.is_file() => {
+            return Some(format!("it is no trace; try {}", with_extension.display()));
+        }
+        _ if !is_named_as_a_trace(path) && !is_archive && launch::is_command(path.as_os_str()) => {
+            "it is a program, not a clrr trace; make one with `clrr record -o TRACE -- COMMAND`"
+        }
+        Some(ErrorKind::NotSeekable) => PIPED,
+        Some(ErrorKind::NotFound) if path == Path::new("-") => PIPED,
+        Some(ErrorKind::PermissionDenied) => {
+            "permission denied. A trace is made readable by its owner only, who can `chmod a+r` it"
+        }
+        None if is_archive => "it is an archive, not a clrr trace; unpack it first",
+        _ => return None,
+    };
+    Some(advice.into())
 }
 
 /// How much text a command goes through. Content is stored once, so a tiny file can name terabytes.
@@ -88,13 +129,10 @@ impl Draft {
 
     fn new(path: &Path, force: bool, is_folder: bool) -> Result<Draft> {
         check_free(path, force, is_folder)?;
-        let absolute = std::path::absolute(path)?;
-        let beside = absolute.parent().filter(|_| !path.is_dir());
-        let parent = beside.unwrap_or(&absolute);
-        if !parent.is_dir() {
-            let (path, parent) = (path.display(), parent.display());
-            bail!("cannot write {path}: there is no folder {parent}");
-        }
+        let parent = match path.is_dir() {
+            true => std::path::absolute(path)?,
+            false => folder_of(path)?,
+        };
         let staging = tempfile::Builder::new()
             .prefix(".clrr-")
             .tempdir_in(parent)
@@ -148,6 +186,17 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// The folder that `path` is to be written in, which must exist.
+pub fn folder_of(path: &Path) -> Result<PathBuf> {
+    let mut folder = std::path::absolute(path)?;
+    folder.pop();
+    if !folder.is_dir() {
+        let (path, folder) = (path.display(), folder.display());
+        bail!("cannot write {path}: there is no folder {folder}; make it, or choose another name");
+    }
+    Ok(folder)
 }
 
 fn check_free(path: &Path, force: bool, is_folder: bool) -> Result<()> {

@@ -15,34 +15,17 @@ mod present;
 mod recording;
 mod scrub;
 mod summary;
+mod usage;
 
-use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-/// Record the OpenCL calls of an application, and replay them on any driver or machine.
-#[derive(Parser)]
-#[command(name = "clrr", version)]
-struct Cli {
-    #[command(subcommand)]
-    command: commands::Command,
-}
-
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match usage::parse().run() {
         Ok(status) => status,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error.downcast_ref().is_some_and(output::is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("{error:#}"));
             ExitCode::from(2)
         }
     }
-}
-
-/// A reader such as `head` has had enough.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -8,6 +8,8 @@ use clrr_format::{Call, Entry, Handle, RecordedBuild, Reply, Trace, Value};
 use opencl_sys::CL_INVALID_PLATFORM;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::present::words::count;
+
 /// Applications ask about the machine as they start, so the rest of a long run is not read.
 const CALLS_READ: u64 = 1_000_000;
 
@@ -26,8 +28,9 @@ pub fn of(trace: &Trace, process: Option<usize>, local_device: String) -> Result
         .unwrap_or(0);
     let outline = outlines.get(process).with_context(|| {
         format!(
-            "the trace has {} processes; `clrr show` lists them",
-            outlines.len()
+            "there is no process {}: the trace has {}, which `clrr show --json` lists",
+            process + 1,
+            count(outlines.len(), "process")
         )
     })?;
     let mut persona = Persona {

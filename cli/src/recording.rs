@@ -4,20 +4,22 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
 use clrr_format::{Error, Exit, Process, Run, Sealed, Trace, TraceFile, machine_token, settings};
 
+use crate::files::{EXTENSION, folder_of};
 use crate::launch::{self, Application, Variables};
 use crate::output::note;
 use crate::present::quote;
+use crate::present::words::{count, size};
+use crate::summary::cached_programs;
 
-const EXTENSION: &str = "cltrace";
 /// Less would not hold the description of the devices and a few chunks.
 const SMALLEST_BOUND: ByteSize = ByteSize::mib(1);
 
 /// What to record.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 pub struct Options {
     /// Also store the contents of buffers, images and SVM, so that replay can compare results
     #[arg(long)]
@@ -84,6 +86,12 @@ impl Recording {
         let default = Path::new(Path::new(program).file_stem().unwrap_or_default())
             .with_added_extension(EXTENSION);
         let first = for_this_rank(output.unwrap_or(&default));
+        folder_of(&first)?;
+        ensure!(
+            output.is_none() || !first.is_dir(),
+            "{} is a folder; give -o the name of a file",
+            first.display()
+        );
         if force && first.is_file() {
             std::fs::remove_file(&first)
                 .with_context(|| format!("cannot replace {}", first.display()))?;
@@ -98,10 +106,6 @@ impl Recording {
                     name = tagged(&first, &attempt.to_string())
                 }
                 Err(Error::Io(error)) if error.kind() == ErrorKind::AlreadyExists => break,
-                Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => bail!(
-                    "cannot create {}: its folder does not exist",
-                    name.display()
-                ),
                 Err(error) => {
                     return Ok(Err(anyhow::Error::from(error)
                         .context(format!("cannot record to {}", name.display()))));
@@ -160,9 +164,9 @@ impl Recording {
         let trace = Trace::open(self.file.path())?;
         let (name, outline) = (self.name.display(), trace.outline()?);
         let mut message = format!(
-            "recorded {} calls in {name} ({})",
-            outline.calls(),
-            ByteSize(trace.size())
+            "recorded {} in {name} ({})",
+            count(outline.calls(), "call"),
+            size(trace.size())
         );
         match (trace.stop(), sealed) {
             (Some(stop), _) => message += &format!(". The recording ended early, as {stop}"),
@@ -183,7 +187,16 @@ impl Recording {
             .filter_map(|gap| gap.calls)
             .sum();
         if dropped > 0 {
-            message += &format!(". {dropped} older calls gave way to keep it under --max-size");
+            message += &format!(
+                ". {} gave way to keep it under --max-size",
+                count(dropped, "older call")
+            );
+        }
+        if let cached @ 1.. = cached_programs(&trace.builds()?) {
+            message += &format!(
+                ". It lacks the source of {}; to replay on other devices, record with --no-binaries",
+                count(cached, "cached program")
+            );
         }
         note(format_args!(
             "{message}. Next: clrr show {}",

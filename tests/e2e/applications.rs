@@ -95,6 +95,31 @@ fn openmm() {
 }
 
 #[test]
+fn hashcat() {
+    let dir = Scratch::new();
+    let crack = || {
+        // Without hashcat's own cache, and with its tuning fixed, each run makes the same calls.
+        let _ = std::fs::remove_dir_all(dir.path("hashcat"));
+        dir.command("hashcat")
+            .words("--force --quiet -O -m 0 -a 3 -n 1 -u 1 -T 1 --potfile-disable")
+            .words("a1d0c6e83f027327d8461063f4ac58a6 4?d")
+            .env("XDG_CACHE_HOME", dir.root())
+            .env("XDG_DATA_HOME", dir.root())
+            .env("POCL_KERNEL_CACHE", "1")
+            .env("POCL_CACHE_DIR", dir.path("pocl"))
+            .on(Driver::Pocl3)
+    };
+    record_and_compare(&dir, crack, |run| lines_with(&run.stdout, "58a6:42")).exits(0);
+    let hide_headers = r#"mount -t tmpfs none /usr/share/hashcat/OpenCL && exec "$@""#;
+    dir.clrr("replay t.cltrace --timeout 600")
+        .under(["unshare", "-rm", "sh", "-c", hide_headers, "sh"])
+        .on(Driver::Intel)
+        .run()
+        .exits(0)
+        .stdout_has("builds: same success");
+}
+
+#[test]
 fn gromacs() {
     let dir = Scratch::new();
     let run = record_and_compare(
@@ -119,7 +144,12 @@ fn cached_binaries_can_be_made_to_look_stale() {
         .recorded("binary.cltrace")
         .run()
         .exits(0)
-        .stdout_has("from binary");
+        .stdout_has("from binary")
+        .stderr_has("record with --no-binaries");
+    dir.clrr("show binary.cltrace")
+        .run()
+        .stdout_has("the source of 1 program that the application had cached")
+        .stdout_has("clrr record --no-binaries");
     dir.clrr("replay binary.cltrace")
         .on(Driver::Intel)
         .run()
@@ -130,7 +160,8 @@ fn cached_binaries_can_be_made_to_look_stale() {
         .run()
         .exits(0)
         .stdout_has("from source")
-        .stdout_has("result: 42");
+        .stdout_has("result: 42")
+        .stderr_lacks("--no-binaries");
     dir.clrr("replay t.cltrace")
         .on(Driver::Intel)
         .run()

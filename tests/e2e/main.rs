@@ -24,5 +24,6 @@ mod remote;
 mod replay;
 mod replay_data;
 mod show;
+mod usage;
 mod ways_in;
 mod windows;

@@ -197,7 +197,7 @@ fn mistakes_are_named_and_nothing_is_overwritten() {
     dir.record("missing/t.cltrace", "true")
         .run()
         .exits(2)
-        .stderr_has("folder does not exist");
+        .stderr_has("there is no folder");
 
     dir.record("none.cltrace", "false")
         .run()

@@ -216,7 +216,7 @@ fn a_file_that_is_no_trace_gets_a_message_that_says_why() {
             ("foreign", "not a clrr trace"),
             ("cut", "truncated"),
             ("newer", "format version 99"),
-            (".", "directory"),
+            (".", "it is a folder"),
         ] {
             let run = dir.clrr(reader).arg(file).run().exits(2);
             assert_eq!(

@@ -276,7 +276,8 @@ pub fn absent_kernel(facts: &FailedBuild) -> Option<Cause> {
     let (evidence, advice) = match facts.find_token(|token| name == token.raw) {
         Some((_, place)) => (
             format!("The build succeeded, and the name is at {place}."),
-            "Check that it is declared `kernel`, on a branch of #if that these options take.",
+            "Check that it is declared `kernel`, on a branch of #if that these options take. \
+             If it is, the driver failed to make it: `clrr bisect` searches for why.",
         ),
         None => (
             "The build succeeded, and the name is nowhere in its code.".into(),
@@ -285,7 +286,10 @@ pub fn absent_kernel(facts: &FailedBuild) -> Option<Cause> {
     };
     Some(Cause::new(
         "absent-kernel",
-        format!("The program has no kernel called {}.", cite(name)),
+        format!(
+            "The driver finds no kernel called {} in the program.",
+            cite(name)
+        ),
         evidence,
         advice,
     ))

@@ -54,7 +54,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// Write over the results of an earlier run
-    #[arg(long)]
+    #[arg(short, long)]
     force: bool,
     /// Work on this build [default: the last that failed]
     #[arg(long, value_name = "N")]

@@ -2,13 +2,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 
 /// Print a script that completes clrr's commands and flags in a shell
 ///
 /// For bash: source <(clrr completions bash)
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The shell to write for
     shell: clap_complete::Shell,
 }
 
@@ -17,7 +17,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(
         arguments.shell,
-        &mut crate::Cli::command(),
+        &mut crate::usage::definition(),
         "clrr",
         &mut script,
     );

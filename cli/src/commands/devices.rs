@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::drivers::{DriverFlags, WHAT_TO_INSTALL};
 use crate::output::{Printable, note};
+use crate::present::json;
 
 /// List the OpenCL devices here, and how to select each
 #[derive(clap::Args)]
@@ -46,11 +47,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if devices.is_empty() {
         note(WHAT_TO_INSTALL);
     }
-    let mut out = io::stdout().lock();
     if arguments.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&devices)?)?;
+        json::print(&devices)?;
         return Ok(ExitCode::SUCCESS);
     }
+    let mut out = io::stdout().lock();
     for Listed {
         index,
         device,

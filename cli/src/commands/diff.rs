@@ -22,12 +22,14 @@ use report::Report;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The first trace, usually of the run that works
+    #[arg(value_name = "GOOD")]
     a: PathBuf,
     /// The second trace
+    #[arg(value_name = "BAD")]
     b: PathBuf,
     /// Shorten nothing
-    #[arg(long)]
-    full: bool,
+    #[arg(short, long)]
+    verbose: bool,
     /// Exit 1 if the traces differ
     #[arg(long)]
     exit_code: bool,
@@ -72,7 +74,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let report = Report::new(sides.map(|side| side.summary.trace), sections);
     match arguments.json {
         true => json::print(&report)?,
-        false => output::print(report.render(arguments.full))?,
+        false => output::print(report.render(arguments.verbose))?,
     }
     Ok(ExitCode::from(u8::from(
         arguments.exit_code && !report.same,

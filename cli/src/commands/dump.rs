@@ -8,6 +8,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::files;
+use crate::output::note;
+use crate::present::words::count;
 
 /// Print the calls of a trace, one a line
 ///
@@ -15,6 +17,7 @@ use crate::files;
 /// `&` marks what the driver wrote into an argument. Lines that begin with `#` are clrr's own.
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace to read
     trace: PathBuf,
     #[command(flatten)]
     filter: filter::Flags,
@@ -29,9 +32,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = files::open_trace(&arguments.trace)?;
     let filter = filter::Filter::new(arguments.filter, &trace)?;
-    match arguments.stats {
-        true => stats::print(&trace, &filter, arguments.json)?,
-        false => listing::print(&trace, &filter, arguments.json)?,
+    if arguments.stats {
+        stats::print(&trace, &filter, arguments.json)?;
+    } else if !listing::print(&trace, &filter, arguments.json)? {
+        let calls = count(trace.outline()?.calls(), "call");
+        note(format_args!("nothing matches among the trace's {calls}"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,13 +4,17 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::files::folder_of;
 use crate::launch::{self, Shell};
 use crate::output::note;
 use crate::recording::Options;
 
 /// Print the variables that record without the wrapper, for job scripts and IDEs
 ///
-/// In a shell: eval "$(clrr env -o run.cltrace)". In PowerShell: clrr env | Invoke-Expression.
+/// In a shell: eval "$(clrr env -o run.cltrace)"
+///
+/// In PowerShell: clrr env -o run.cltrace | Invoke-Expression
+///
 /// Every process that then calls OpenCL adds itself to the trace. `clrr seal` compresses it afterwards.
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +37,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         !arguments.output.exists(),
         "{name} exists, and a new run would be added to it; choose another name with -o, or remove it"
     );
+    folder_of(&arguments.output)?;
     let variables = [
         launch::shim_variables()?,
         arguments.options.variables(&arguments.output)?,

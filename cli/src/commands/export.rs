@@ -12,6 +12,7 @@ use crate::present::quote;
 /// Write a trace in a form that needs no clrr
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace to export
     trace: PathBuf,
     /// What to write
     #[arg(long = "as", value_name = "FORM")]
@@ -23,7 +24,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     call: Option<u64>,
     /// Write over OUT. In a folder, only entries with the same names are replaced
-    #[arg(long)]
+    #[arg(short, long)]
     force: bool,
 }
 

@@ -2,8 +2,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_mangen::Man;
+
+use crate::usage::{self, FIRST_STEPS};
 
 /// Print the manual page, with every command
 ///
@@ -12,7 +13,7 @@ use clap_mangen::Man;
 pub struct Arguments {}
 
 pub fn run(_: Arguments) -> Result<ExitCode> {
-    let mut clrr = crate::Cli::command().disable_help_subcommand(true);
+    let mut clrr = usage::definition().disable_help_subcommand(true);
     clrr.build();
     let mut out = io::stdout().lock();
     let page = Man::new(clrr.clone());
@@ -20,6 +21,7 @@ pub fn run(_: Arguments) -> Result<ExitCode> {
     page.render_name_section(&mut out)?;
     page.render_synopsis_section(&mut out)?;
     page.render_description_section(&mut out)?;
+    writeln!(out, ".SH EXAMPLES\n.nf\n{FIRST_STEPS}\n.fi")?;
     for command in clrr
         .get_subcommands()
         .filter(|command| !command.is_hide_set())

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bstr::{BString, ByteSlice};
 use clrr_format::api::status_name;
 use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
 use clrr_format::{codec, settings};
 
+use crate::drivers::{self, DriverFlags};
 use crate::launch::{self, Application};
 use crate::output::note;
 use crate::present::words::{self, count};
@@ -26,38 +27,44 @@ const NAMED: usize = 8;
 /// exits as the command did.
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace of the machine to show
     trace: PathBuf,
-    /// The local device that does the work, by part of its name or its platform's [default: the first]
-    #[arg(long, value_name = "TEXT")]
+    /// The local device that does the work: its index in `clrr devices`, or part of its name [default: the first]
+    #[arg(long, value_name = "TEXT|INDEX")]
     device: Option<String>,
     /// The process of the trace whose machine to show, from 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     process: Option<u32>,
     /// Record the run too, into this trace
-    #[arg(short = 'o', long, value_name = "TRACE")]
-    record: Option<PathBuf>,
+    #[arg(short, long, value_name = "TRACE")]
+    output: Option<PathBuf>,
     /// Replace that trace if it exists
-    #[arg(short, long, requires = "record")]
+    #[arg(short, long, requires = "output")]
     force: bool,
     #[command(flatten, next_help_heading = "Recording")]
     options: Options,
     /// The command and its arguments
-    #[arg(required = true, last = true, help_heading = "Arguments")]
+    #[arg(required = true, trailing_var_arg = true, help_heading = None, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    ensure!(
+        arguments.output.is_some() || arguments.options == Options::default(),
+        "--data, --max-size and --no-binaries are for a recording; name one with -o TRACE"
+    );
     let application = Application::find(&arguments.command)?;
     let trace = files::open_trace(&arguments.trace)?;
     let process = arguments.process.map(|number| number as usize - 1);
-    let persona = persona::of(&trace, process, arguments.device.unwrap_or_default())?;
+    let device = arguments.device.map(local_name).transpose()?;
+    let persona = persona::of(&trace, process, device.unwrap_or_default())?;
 
     let folder = tempfile::TempDir::with_prefix("clrr-mimic-")?;
     fs::write(folder.path().join(PERSONA_FILE), codec::encode(&persona))?;
     fs::write(folder.path().join(EVENTS_FILE), "")?;
     let mut variables = application.shim_variables()?;
     variables.push((settings::MIMIC, folder.path().into()));
-    let exit = match &arguments.record {
+    let exit = match &arguments.output {
         Some(output) => Recording::create(Some(output), arguments.force, &arguments.command[0])??
             .run(&application, &arguments.options, variables)?,
         None => application.run(&variables)?,
@@ -70,6 +77,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     // Dying by the command's signal runs no destructor.
     drop(folder);
     Ok(launch::exit_as(exit))
+}
+
+/// What the shim looks for in `DEVICE (PLATFORM)`. Text is left to it, as the application's loader
+/// may have drivers that clrr does not see.
+fn local_name(choice: String) -> Result<String> {
+    if !drivers::is_index(&choice) {
+        return Ok(choice);
+    }
+    let surveys = DriverFlags::default().survey()?.into_iter();
+    let all: Vec<_> = surveys
+        .flat_map(|it| it.targets.unwrap_or_default())
+        .collect();
+    ensure!(!all.is_empty(), drivers::WHAT_TO_INSTALL);
+    let device = drivers::pick(&all, &choice)?.name();
+    Ok(format!("{} ({})", device.name, device.platform))
 }
 
 fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {
@@ -116,6 +138,8 @@ fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {
     if let Some(total) = total(Event::LocalBuild) {
         let fate = if device.is_some() {
             "went to the local driver"
+        } else if !persona.local_device.is_empty() {
+            "failed, as --device matches no device in `clrr devices`"
         } else {
             "failed, as no local device is there to build"
         };
@@ -133,5 +157,14 @@ fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {
         note(format_args!(
             "the trace cannot answer these, so they got an error: {calls}"
         ));
+        let is_about_the_machine = |call: &BString| {
+            call.starts_with(b"clGetDeviceInfo") || call.starts_with(b"clGetPlatformInfo")
+        };
+        if device.is_none() && !distinct(Event::Unanswered).all(is_about_the_machine) {
+            note(
+                "the application found no local device for such work. Check that it sees one \
+                 without clrr, and that --device, if given, matches",
+            );
+        }
     }
 }

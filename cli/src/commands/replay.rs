@@ -30,6 +30,7 @@ use crate::present::value::Shown;
 /// judged here.
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace to replay
     trace: PathBuf,
     /// Judge this call only
     #[arg(long, value_name = "N")]
@@ -57,7 +58,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Write over that page if it exists
-    #[arg(long, requires = "html")]
+    #[arg(short, long, requires = "html")]
     force: bool,
     /// Print JSON
     #[arg(long)]
@@ -124,15 +125,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     page.write(&trace, || {
         page::findings(&replay, &report, arguments.verbose)
     })?;
-    let printed = match arguments.json {
+    match arguments.json {
         true => json::print(&report),
         false => output::print(text::describe(&replay, &report, arguments.verbose)),
-    };
-    // The status is the verdict, whether or not anyone read to the end.
-    match printed {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(exit_code(report.conclusion)),
-    }
+    }?;
+    Ok(exit_code(report.conclusion))
 }
 
 /// A replay of all of a trace, as it was recorded.

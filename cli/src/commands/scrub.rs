@@ -15,6 +15,7 @@ use crate::scrub::{Choices, Scrubbed, scrub};
 /// Spaces, quotes and non-ASCII letters in a path stay, so that a failure still reproduces.
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace to copy
     trace: PathBuf,
     /// Where to write the copy
     #[arg(short, long, value_name = "OUT")]
@@ -22,7 +23,7 @@ pub struct Arguments {
     #[command(flatten)]
     choices: Choices,
     /// Write over OUT if it exists
-    #[arg(long)]
+    #[arg(short, long)]
     force: bool,
     /// Print what was done as JSON
     #[arg(long)]

@@ -4,11 +4,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use clrr_format::{Sealed, TraceFile};
 
+use crate::output::note;
+use crate::present::words::size;
 use crate::{files, recording};
 
 /// Compress and index a trace that `clrr env` or a killed `clrr record` left
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace, which is changed in place
     trace: PathBuf,
 }
 
@@ -17,7 +20,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let name = arguments.trace.display();
     let sealed = TraceFile::join(&arguments.trace).and_then(|file| recording::seal(&file));
     match sealed.with_context(|| format!("cannot seal {name}"))? {
-        Sealed::Done => Ok(ExitCode::SUCCESS),
+        Sealed::Done => {
+            let bytes = size(arguments.trace.metadata()?.len());
+            note(format_args!("sealed {name} ({bytes})"));
+            Ok(ExitCode::SUCCESS)
+        }
         Sealed::StillWritten { pid } => {
             bail!("process {pid} is still recording into {name}; wait until it ends")
         }

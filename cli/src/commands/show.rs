@@ -12,6 +12,7 @@ use crate::{files, output};
 /// Say on one screen what ran, what failed, the likely cause and what to try next
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The trace to read
     trace: PathBuf,
     /// Print everything, with every build and full logs, as JSON
     #[arg(long)]

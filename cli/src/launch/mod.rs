@@ -12,7 +12,7 @@ mod unpack;
 mod windows;
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -29,6 +29,9 @@ pub use self::shell::Shell;
 use self::unix as family;
 #[cfg(windows)]
 use self::{windows as family, windows as system};
+
+use crate::files::is_named_as_a_trace;
+use crate::present::quote;
 
 pub type Variables = Vec<(&'static str, OsString)>;
 
@@ -53,6 +56,37 @@ fn loading(
     lists.iter().map(with_shim).collect()
 }
 
+pub fn is_command(name: &OsStr) -> bool {
+    family::find_program(name).is_ok()
+}
+
+/// What the user most likely meant by a word that is no command.
+fn why_no_command(name: &OsStr) -> String {
+    let (path, word) = (Path::new(name), name.as_encoded_bytes());
+    let here = Path::new(".").join(path);
+    if is_named_as_a_trace(path) {
+        "that is a trace, not a command. The order is `clrr record -o TRACE -- COMMAND`, \
+         or `clrr mimic TRACE -- COMMAND`"
+            .into()
+    } else if is_command(here.as_os_str()) {
+        format!(
+            "it is not in PATH; for the one here, write {}",
+            quote::path(&here)
+        )
+    } else if path.is_dir() {
+        "it is a folder; name the program".into()
+    } else if path.exists() {
+        "it is not executable; put its interpreter in front, or `chmod +x` it".into()
+    } else if word.contains(&b' ') {
+        "there is no such command. If that is a command with its arguments, leave out the quotes"
+            .into()
+    } else if word.contains(&b'=') {
+        "there is no such command. To set a variable, put that in front of clrr".into()
+    } else {
+        "there is no such command; check its name, or give its path".into()
+    }
+}
+
 /// A command that is known to exist.
 pub struct Application<'a> {
     pub words: &'a [OsString],
@@ -63,12 +97,9 @@ pub struct Application<'a> {
 impl<'a> Application<'a> {
     pub fn find(words: &'a [OsString]) -> Result<Self> {
         let name = words.first().context("no command was given")?;
-        let program = family::find_program(name).ok().with_context(|| {
-            format!(
-                "cannot run {}: there is no such command, or it is not executable",
-                name.display()
-            )
-        })?;
+        let program = family::find_program(name)
+            .ok()
+            .with_context(|| format!("cannot run {}: {}", name.display(), why_no_command(name)))?;
         Ok(Application {
             words,
             program,

@@ -8,13 +8,13 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter, Serializer};
 
-use crate::output::steers_terminals;
+use crate::output::{allow_closed_pipe, steers_terminals};
 
 /// Prints an indented document on standard output.
 pub fn print(value: &impl Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    write_with(PrettyFormatter::new(), &mut out, value)?;
-    out.flush()
+    let written = write_with(PrettyFormatter::new(), &mut out, value);
+    allow_closed_pipe(written.and_then(|()| out.flush()))
 }
 
 /// Writes one line.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::BString;
 use clrr_format::api::{Function, status_name};
 use clrr_format::{Outline, RecordedBuild, Trace};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::devices;
@@ -84,6 +84,22 @@ pub(super) fn made_from(build: &RecordedBuild) -> &'static str {
         _ if build.call.function == Function::clLinkProgram => "programs",
         _ => "unknown",
     }
+}
+
+/// How many programs were loaded as binaries that no build in the trace can have made. Only the
+/// recorded device can replay those.
+pub fn cached_programs(builds: &[RecordedBuild]) -> usize {
+    let (mut seen, mut unclaimed_sources, mut cached) = (FxHashSet::default(), 0_usize, 0);
+    for build in builds.iter().filter(|build| build.compiled()) {
+        match made_from(build) {
+            _ if !seen.insert(build.identity()) => {}
+            "binary" if unclaimed_sources == 0 => cached += 1,
+            "binary" => unclaimed_sources -= 1,
+            "source" => unclaimed_sources += 1,
+            _ => {}
+        }
+    }
+    cached
 }
 
 impl BuildSummary {

@@ -16,7 +16,7 @@ use bstr::BString;
 use clrr_format::{Exit, Gap, Note, Outline, Result, Trace, until_nul};
 use serde::Serialize;
 
-pub use builds::{BuildSummary, Remark};
+pub use builds::{BuildSummary, Remark, cached_programs};
 pub use contents::Contents;
 pub use devices::Device;
 pub use failures::{BuildDetail, Failure, Outcome};
@@ -48,6 +48,8 @@ pub struct Summary {
     pub devices: Vec<Device>,
     /// Identical builds are listed once.
     pub builds: Vec<BuildSummary>,
+    /// Programs that came as binaries whose source the trace lacks.
+    pub cached_programs: usize,
     /// The one that tells the most comes first. Like failures are listed once.
     pub failures: Vec<Failure>,
     pub remarks: Vec<Remark>,
@@ -111,6 +113,7 @@ impl Summary {
             failures: failures::all(trace, &recorded, &groups)?,
             remarks: builds::remarks(&builds),
             builds,
+            cached_programs: cached_programs(&recorded),
             messages: messages(trace, outline),
             gaps: outline
                 .processes

@@ -23,6 +23,10 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
         format!("clrr replay {trace} --all-devices"),
         "try each driver here",
     );
+    let from_source = step(
+        "clrr record --no-binaries -- COMMAND".into(),
+        "record builds from source, which replay anywhere",
+    );
     let dump_to = |call: u64| {
         let first = call.saturating_sub(20).max(1);
         step(
@@ -33,17 +37,14 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
     let is_binary = |failure: &Failure| {
         failure.made_from == Some("binary") || failure.function == "clCreateProgramWithBinary"
     };
-    match summary.main_failure() {
+    let mut steps = match summary.main_failure() {
         _ if summary.calls == 0 => Vec::new(),
         Some(failure) if failure.function == "clGetPlatformIDs" => vec![step(
             "clrr devices".into(),
             "list the drivers, on the machine where it failed",
         )],
         Some(failure) if is_binary(failure) => {
-            vec![step(
-                "clrr record --no-binaries -- COMMAND".into(),
-                "record a build from source",
-            )]
+            return vec![from_source];
         }
         Some(Failure {
             made_from: Some("source" | "programs"),
@@ -82,7 +83,13 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
             ]
         }
         None => vec![replay],
+    };
+    // A failed build from source stands alone; anything else may need the cached programs.
+    let is_build = |failure: &Failure| failure.made_from.is_some();
+    if summary.cached_programs > 0 && !summary.main_failure().is_some_and(is_build) {
+        steps.insert(0, from_source);
     }
+    steps
 }
 
 /// The folder to suggest for `clrr bisect`, as a shell word.

@@ -13,7 +13,7 @@ use crate::present::quote;
 use crate::present::style::{ADDED, FAINT, REMOVED, STRONG, paint};
 use crate::present::words::{count, shorten};
 
-// What is printed without `--full`.
+// What is printed without `--verbose`.
 const SECTIONS: usize = 12;
 const CHANGES: usize = 12;
 const PATCH_LINES: usize = 40;
@@ -173,7 +173,7 @@ impl Printer {
         items[..shown].iter().for_each(|item| print(self, item));
         if shown < items.len() {
             let rest = format!(
-                "  … and {}, which --full shows",
+                "  … and {}, which --verbose shows",
                 count(items.len() - shown, noun)
             );
             _ = writeln!(self.text, "{}", paint(FAINT, rest));

@@ -23,7 +23,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_delimiter = ',')]
     rank: Vec<u32>,
     /// Only these calls: 57, 50-60, 50- or -60
-    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, allow_hyphen_values = true)]
+    #[arg(long, visible_alias = "call", value_name = "FIRST-LAST", value_parser = parse_range, allow_hyphen_values = true)]
     range: Option<RangeInclusive<u64>>,
     /// Only calls that failed or never returned
     #[arg(long)]

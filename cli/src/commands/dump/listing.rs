@@ -14,7 +14,8 @@ use crate::present::style::{BAD, FAINT};
 use crate::present::value::{Shown, enum_text, push_number};
 use crate::present::{json, quote};
 
-pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<()> {
+/// Returns whether any call was printed.
+pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<bool> {
     // Colour is left out here rather than stripped later, which would halve the speed.
     let is_coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
@@ -24,6 +25,7 @@ pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<()> {
         .map(|process| process.started)
         .min()
         .unwrap_or(0);
+    let mut any_passed = false;
     for &position in &filter.processes {
         let process = &trace.processes()[position];
         let mut listing = Listing {
@@ -37,9 +39,10 @@ pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<()> {
             json,
             line: String::new(),
         };
-        listing.entries(trace, filter)?;
+        any_passed |= listing.entries(trace, filter)?;
     }
-    Ok(out.flush()?)
+    out.flush()?;
+    Ok(any_passed)
 }
 
 struct Listing<'a, W> {
@@ -79,15 +82,16 @@ struct NoteLine {
 type Fields = Vec<(&'static str, Shown)>;
 
 impl<W: Write> Listing<'_, W> {
-    fn entries(&mut self, trace: &Trace, filter: &Filter) -> Result<()> {
+    fn entries(&mut self, trace: &Trace, filter: &Filter) -> Result<bool> {
         let mut entries = trace.entries_of(self.number - 1)?;
-        let mut was_printed = false;
+        let (mut was_printed, mut any_passed) = (false, false);
         while let Some(entry) = entries.next_entry()? {
             match entry {
                 Entry::Call(call) if call.number > *filter.range.end() => break,
                 Entry::Call(call) => {
                     was_printed = filter.passes(call);
                     if was_printed {
+                        any_passed = true;
                         self.call(call)?;
                     }
                 }
@@ -105,7 +109,7 @@ impl<W: Write> Listing<'_, W> {
                 Entry::Gap(_) => {}
             }
         }
-        Ok(())
+        Ok(any_passed)
     }
 
     /// Says whose lines follow, once, if the trace has several processes.

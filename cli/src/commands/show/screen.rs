@@ -16,6 +16,7 @@ use crate::summary::{BuildDetail, Failure, Outcome, Step, Summary};
 
 /// The width of the column of labels.
 const MARGIN: usize = 14;
+const WIDEST: usize = output::WIDEST - MARGIN;
 const DEVICES: usize = 4;
 const OTHER_FAILURES: usize = 3;
 const CAUSES: usize = 2;
@@ -84,8 +85,13 @@ impl Screen<'_> {
         lines
     }
 
+    /// As much text as `most` of the widest lines hold, so that a narrow terminal loses none of it.
+    fn prose(&self, text: &str, most: usize) -> Vec<String> {
+        self.wrap(text, (most * WIDEST).div_ceil(self.width))
+    }
+
     fn wrapped(&mut self, style: Style, label: &str, text: &str, most: usize) {
-        self.lines(style, label, self.wrap(text, most));
+        self.lines(style, label, self.prose(text, most));
     }
 
     /// One line for each of the first items, and one for the rest.
@@ -94,7 +100,10 @@ impl Screen<'_> {
         let mut lines: Vec<String> = items
             .iter()
             .take(shown)
-            .map(|item| shorten(item, self.width - 1))
+            .flat_map(|item| match item.chars().count() < self.width {
+                true => vec![item.clone()],
+                false => self.prose(item, 1),
+            })
             .collect();
         if items.len() > shown {
             lines.push(paint(
@@ -269,7 +278,7 @@ impl Screen<'_> {
             failure.headline(),
             self.extent(failure)
         );
-        let lines = self.wrap(&headline, 2);
+        let lines = self.prose(&headline, 2);
         self.lines(BAD, label, lines.iter().map(|line| paint(STRONG, line)));
         if let Some(device) = &failure.device {
             self.wrapped(STRONG, "", &format!("on {device}"), 1);
@@ -355,7 +364,7 @@ impl Screen<'_> {
 
     fn cause(&mut self, cause: &Cause) {
         self.text.push('\n');
-        let lines = self.wrap(&cause.claim, 3);
+        let lines = self.prose(&cause.claim, 3);
         self.lines(
             NOTABLE,
             "Likely cause",
@@ -421,6 +430,12 @@ impl Screen<'_> {
                     first.after
                 ));
             }
+        }
+        if summary.cached_programs > 0 {
+            let programs = count(summary.cached_programs, "program");
+            missing.push(format!(
+                "the source of {programs} that the application had cached"
+            ));
         }
         if !summary.unrecorded_functions.is_empty() {
             let names = list(
