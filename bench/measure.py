@@ -27,6 +27,8 @@ class Run:
     @property
     def figure(self) -> float:
         """The last number that the program printed."""
+        if self.status != 0:
+            raise SystemExit(f"a program exited with status {self.status}; check that it runs on this driver")
         return float(self.stdout.split()[-1])
 
 

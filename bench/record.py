@@ -49,11 +49,11 @@ class Bench:
         variables: dict[str, str] = json.loads(run([self.clrr, "env", "--json", "-o", self.trace, *flags]).stdout)
         return variables
 
-    def recorders(self, *, with_floor: bool) -> dict[str, dict[str, str]]:
+    def recorders(self) -> dict[str, dict[str, str]]:
         recorders = {"alone": {}, "clrr": self.shim()}
-        if with_floor:
-            floor = compiled("bench/floor.c", self.programs, "-shared", "-fPIC")
-            recorders["floor"] = {"LD_PRELOAD": str(floor), "FLOOR_FILE": str(self.trace)}
+        floor = compiled("bench/floor.c", self.programs, "-shared", "-fPIC")
+        # The floor finds the loader only in the global scope, where a plug-in does not put it.
+        recorders["floor"] = {"LD_PRELOAD": f"{floor} libOpenCL.so.1", "FLOOR_FILE": str(self.trace)}
         if self.peer:
             logging = {"CLI_CallLogging": "1", "CLI_LogToFile": "1", "CLI_DumpDir": str(self.trace.parent)}
             recorders["peer"] = {"LD_PRELOAD": str(self.peer), "LD_LIBRARY_PATH": str(self.peer.parent), **logging}
@@ -78,7 +78,7 @@ def compare(title: str, unit: str, runs: dict[str, list[Run]], base: str) -> Non
 def calls(bench: Bench) -> None:
     for threads in bench.threads:
         command: Command = [bench.program("callstorm"), 2 * MILLION, threads]
-        runs = bench.in_turn(command, bench.recorders(with_floor=True))
+        runs = bench.in_turn(command, bench.recorders())
         compare(f"callstorm, {threads} threads", "ns a call", runs, "floor")
 
 
@@ -119,7 +119,7 @@ def bystander(bench: Bench) -> None:
 
 def openmm(bench: Bench) -> None:
     command: Command = [bench.python, REPO / "bench/openmm_water.py", bench.steps]
-    compare("OpenMM", "µs a step", bench.in_turn(command, bench.recorders(with_floor=False)), "alone")
+    compare("OpenMM", "µs a step", bench.in_turn(command, bench.recorders()), "alone")
 
 
 PARTS: dict[str, Callable[[Bench], None]] = {part.__name__: part for part in (calls, long_run, data, bystander, openmm)}

@@ -23,6 +23,7 @@ mod value_tag {
     pub const INT: u8 = 2;
     pub const HANDLE: u8 = 3;
     pub const BYTES: u8 = 4;
+    pub const LIST: u8 = 5;
 }
 
 /// Smaller numbers take one byte. This and the next two bytes announce 2, 4 and 8 more.
@@ -126,6 +127,15 @@ impl<'a> Encoder<'a> {
             self.raw(word);
         } else {
             self.raw(bytes);
+        }
+    }
+
+    #[inline(always)]
+    pub fn list(&mut self, count: usize, entry: impl Fn(usize) -> u64) {
+        self.byte(value_tag::LIST);
+        self.number(count as u64);
+        for index in 0..count {
+            self.number(entry(index));
         }
     }
 
@@ -241,7 +251,7 @@ mod tests {
         #[test]
         fn the_short_cuts_agree_with_serde(bits: u64, shift in 0..64, status: i32, bytes in prop::collection::vec(any::<u8>(), 0..40)) {
             let number = bits >> shift;
-            let values = [Value::Bytes(bytes[..].into()), Value::Null, Value::Opaque, Value::Int(number), Value::Handle(Handle(number))];
+            let values = [Value::Bytes(bytes[..].into()), Value::Null, Value::Opaque, Value::Int(number), Value::Handle(Handle(number)), Value::List([number, 7][..].into())];
             let mut buffer = [0; 128];
             let mut encoder = Encoder::new(&mut buffer, 0);
             encoder.status(status);
@@ -250,6 +260,7 @@ mod tests {
             encoder.presence(true);
             encoder.int(number);
             encoder.handle(Handle(number));
+            encoder.list(2, |index| [number, 7][index]);
             let length = encoder.position();
             prop_assert_eq!(&buffer[..length], encode(&(status, &values)));
 

@@ -46,6 +46,18 @@ pub fn encode(
                 None => encoder.presence(true),
             }
         }
+        WorkSizes(dimensions) => {
+            let count = call.size(dimensions).min(3);
+            encoder.list(count, |index| {
+                call.pointer(position).get::<usize>(index).unwrap_or(0) as u64
+            });
+        }
+        Handles(_, count) if call.size(count) <= limits::LIST => {
+            let object = |index| call.pointer(position).pointer(index).address() as u64;
+            encoder.list(call.size(count), |index| {
+                recorder.handles.get(object(index)).0
+            });
+        }
         _ => encoder.value(&pointed_to(recorder, call, position)),
     }
 }
@@ -168,8 +180,7 @@ pub fn structure(call: RawCall, position: usize) -> Option<Numbers> {
     let uints = |count| pointer.elements::<u32>(count).map(u64::from).collect();
     let native = |index| pointer.get::<usize>(index).unwrap_or(0) as u64;
     Some(match call.function.params()[position].role {
-        Role::Handles(_, count) | Role::Sizes(count) => sizes(listed(call.size(count))?),
-        Role::WorkSizes(dimensions) => sizes(call.size(dimensions).min(3)),
+        Role::Sizes(count) => sizes(listed(call.size(count))?),
         Role::Uints(count) => uints(listed(call.size(count))?),
         Role::Triple => sizes(3),
         Role::ImageFormat => uints(2),
@@ -232,7 +243,6 @@ fn image_desc(pointer: Pointer) -> Option<Numbers> {
 fn with_handles(recorder: &Recorder, role: Role, mut numbers: Numbers) -> Numbers {
     let name = |object: &mut u64| *object = recorder.handles.get(*object).0;
     match role {
-        Role::Handles(..) => numbers.iter_mut().for_each(name),
         Role::ImageDesc => numbers.last_mut().into_iter().for_each(name),
         Role::ContextProperties => {
             let pairs = numbers.as_chunks_mut().0.iter_mut();
