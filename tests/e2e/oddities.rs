@@ -106,3 +106,16 @@ fn a_header_rewritten_within_one_tick_of_the_file_system_is_read_again() {
         .collect();
     assert_eq!(headers, ["#define WIDTH 16\n", "#define WIDTH 32\n"]);
 }
+
+#[test]
+fn a_descriptor_that_the_application_has_taken_over_is_left_alone() {
+    let dir = Scratch::new();
+    dir.record("t.cltrace", program("oddities"))
+        .arg("closed_descriptors")
+        .env(clrr_format::settings::NO_MAPPING, "1")
+        .on(Driver::Oclgrind)
+        .run()
+        .exits(0)
+        .stdout_has("has 0 bytes")
+        .is_all_in(&dir, "t.cltrace");
+}

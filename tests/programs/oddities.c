@@ -1,5 +1,6 @@
 // oddities NAME: calls that are odd but legal, or plainly invalid. It prints what the driver answered.
 #include "common.h"
+#include <fcntl.h>
 #include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -43,8 +44,10 @@ static void bad_queues(void) {
     printf("no device: %d\n", status);
 }
 
-static void on_event(cl_event event, cl_int status, void *is_last) {
-    if (is_last) sem_post(&called);
+static void on_event(cl_event event, cl_int status, void *earlier) {
+    if (!earlier) return;
+    CHECK(clGetEventInfo, earlier, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    sem_post(&called);
 }
 
 // Some drivers hold an event's lock while they call back. The memory is reused once that is over.
@@ -58,7 +61,7 @@ static void callbacks_on_commands(void) {
     CHECK(clEnqueueTask, s.queue, kernel, 0, NULL, &launch);
     for (cl_int status = CL_SUBMITTED; status >= CL_COMPLETE; status--) {
         CALL(clSetEventCallback, read, status, on_event, NULL);
-        CALL(clSetEventCallback, launch, status, on_event, status == CL_COMPLETE ? &called : NULL);
+        CALL(clSetEventCallback, launch, status, on_event, status == CL_COMPLETE ? read : NULL);
     }
     CHECK(clSetUserEventStatus, gate, CL_COMPLETE);
     CHECK(clFlush, s.queue);
@@ -123,6 +126,17 @@ static void rewritten_header(void) {
     }
 }
 
+// As a daemon does, it closes every descriptor. Their numbers then go to a file of its own.
+static void closed_descriptors(void) {
+    for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
+    for (int descriptor = 3; descriptor < 64; descriptor++) creat("own", 0600);
+    query(s.device);
+    CHECK(clFinish, s.queue);
+    size_t size = -1;
+    read_file("own", &size);
+    printf("its own file has %zu bytes\n", size);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) return usage("oddities NAME");
     alarm(100);
@@ -135,5 +149,6 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "tiles")) tiles();
     if (!strcmp(argv[1], "shared_map")) shared_map();
     if (!strcmp(argv[1], "rewritten_header")) rewritten_header();
+    if (!strcmp(argv[1], "closed_descriptors")) closed_descriptors();
     report_calls();
 }

@@ -127,6 +127,44 @@ impl TraceFile {
     }
 }
 
+/// The file, kept open between records. An application may close the descriptor meanwhile, and open
+/// a file of its own under the same number. The position in the file tells the two apart.
+pub(super) struct KeptOpen {
+    trace: TraceFile,
+    file_and_position: Option<(File, u64)>,
+}
+
+impl KeptOpen {
+    pub fn new(trace: &TraceFile) -> KeptOpen {
+        KeptOpen {
+            trace: trace.clone(),
+            file_and_position: None,
+        }
+    }
+
+    /// Writes each piece at its offset, in order.
+    pub fn write(&mut self, pieces: [(u64, &[u8]); 2]) -> Result<()> {
+        let file = match self.file_and_position.take() {
+            Some((file, position))
+                if (&file).stream_position().is_ok_and(|now| now == position) =>
+            {
+                file
+            }
+            lost => {
+                std::mem::forget(lost);
+                self.trace.reopen()?
+            }
+        };
+        let mut position = 0;
+        for (offset, bytes) in pieces {
+            write_at(&file, offset, bytes)?;
+            position = offset + bytes.len() as u64;
+        }
+        self.file_and_position = Some((file, position));
+        Ok(())
+    }
+}
+
 fn lock(path: &Path) -> Result<Locked> {
     let mut met_retired = false;
     loop {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use memmap2::{MmapMut, MmapOptions};
 
 use super::ProcessWriter;
-use super::file::write_at;
+use super::file::{KeptOpen, write_at};
 use crate::api::Function;
 use crate::codec::{self, Encoder, record_tag};
 use crate::layout::{self, ChunkHeader, HEADER, Holds, StreamPlace};
@@ -35,7 +35,7 @@ struct Chunk {
     place: Place,
     /// The header and the payload: the file's own pages, or a copy if `unmapped` is set.
     memory: MmapMut,
-    unmapped: Option<File>,
+    unmapped: Option<KeptOpen>,
 }
 
 impl Chunk {
@@ -54,16 +54,12 @@ impl Chunk {
     }
 
     #[cold]
-    fn write_through(&self, start: usize, end: usize) -> Result<()> {
-        if let Some(file) = &self.unmapped {
-            write_at(
-                file,
-                self.place.offset + start as u64,
-                &self.memory[start..end],
-            )?;
-            write_at(file, self.place.offset, &self.memory[..HEADER])?;
-        }
-        Ok(())
+    fn write_through(&mut self, start: usize, end: usize) -> Result<()> {
+        let (offset, memory) = (self.place.offset, &self.memory);
+        let records = (offset + start as u64, &memory[start..end]);
+        self.unmapped.as_mut().map_or(Ok(()), |file| {
+            file.write([records, (offset, &memory[..HEADER])])
+        })
     }
 
     fn close(mut self, end: usize) -> Result<Place> {
@@ -303,7 +299,7 @@ impl Stream {
         self.chunk = Some(Chunk {
             place,
             memory,
-            unmapped: (!self.process.file.maps).then_some(file),
+            unmapped: (!self.process.file.maps).then(|| KeptOpen::new(&self.process.file)),
         });
         self.next.sequence += 1;
         (self.end, self.time) = (HEADER, 0);
