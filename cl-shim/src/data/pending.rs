@@ -10,7 +10,7 @@ use clrr_format::{Handle, Note, Value};
 use opencl_sys::*;
 
 use super::area::Area;
-use crate::record::{Writer, lock};
+use crate::record::{Thread, Writer, lock};
 use crate::route::{Own, Route};
 
 pub enum Awaited {
@@ -53,7 +53,11 @@ impl Command {
         self.memory.is_some_and(|(area, _)| area.overlaps(other))
     }
 
+    /// From inside the event's own callback, asking could deadlock, so it counts as running.
     fn status(&self) -> i32 {
+        if self.event == Thread::current().reached_event.get() {
+            return CL_RUNNING;
+        }
         let query = CL_EVENT_COMMAND_EXECUTION_STATUS;
         let status = self
             .own
@@ -180,8 +184,8 @@ impl Pending {
         });
     }
 
-    /// The driver says that `event` has reached `status`, and may hold its lock meanwhile. So it is
-    /// never asked about, and it leaves the list first, lest two callbacks ask about each other's.
+    /// The driver says that `event` has reached `status`, and may hold its lock meanwhile. It leaves
+    /// the list first, lest two callbacks ask about each other's events.
     pub fn collect_after(&self, writer: &mut Writer, event: u64, status: i32) {
         if status <= CL_COMPLETE {
             self.settle_finished(writer, |command| {

@@ -160,7 +160,9 @@ extern "system" fn build_done(program: usize, callback: &BuildCallback) {
 // A driver calls each of these once, so they take back the box that it was given.
 
 extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callback>) {
-    Thread::current().call_back(
+    let thread = Thread::current();
+    let outer = thread.reached_event.replace(event as u64);
+    thread.call_back(
         |writer| {
             writer.note(Note::EventReached {
                 event: writer.recorder.handles.get(event as u64),
@@ -174,6 +176,7 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
         },
         || call_application!(callback, event: usize, status: i32),
     );
+    thread.reached_event.set(outer);
 }
 
 extern "system" fn destroyed(object: usize, callback: Box<Callback>) {

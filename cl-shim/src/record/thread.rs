@@ -15,6 +15,8 @@ pub struct Thread {
     /// Taken for the length of each call. A callback meanwhile gets another.
     writer: Cell<Option<&'static mut Writer>>,
     number: Cell<u32>,
+    /// The event that a driver is calling back about, perhaps with its lock held; else 0.
+    pub reached_event: Cell<u64>,
 }
 
 struct AtThreadExit;
@@ -27,7 +29,13 @@ impl Drop for AtThreadExit {
 
 thread_local! {
     static THREAD: Thread = const {
-        Thread { inside: Cell::new(false), in_callback: Cell::new(false), writer: Cell::new(None), number: Cell::new(0) }
+        Thread {
+            inside: Cell::new(false),
+            in_callback: Cell::new(false),
+            writer: Cell::new(None),
+            number: Cell::new(0),
+            reached_event: Cell::new(0),
+        }
     };
     static AT_THREAD_EXIT: AtThreadExit = const { AtThreadExit };
 }
