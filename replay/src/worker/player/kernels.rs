@@ -212,10 +212,12 @@ impl Player<'_> {
                 frame.words[size] = if is_pointer_sized { 8 } else { length.min(8) };
                 return Ok(());
             }
-            Value::Bytes(ref bytes) if length == 8 && bytes.iter().any(|&byte| byte != 0) => {
-                if self.takes_a_handle(call, Object(frame.words[0]), bytes) {
-                    return Err(Skip::Missing);
-                }
+            Value::Bytes(ref bytes)
+                if length == 8
+                    && bytes.iter().any(|&byte| byte != 0)
+                    && self.takes_a_handle(call, Object(frame.words[0]), bytes) =>
+            {
+                return Err(Skip::Missing);
             }
             _ => {}
         }
