@@ -18,8 +18,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-REPO = Path(__file__).resolve().parent.parent
-LAB = Path(os.environ.get("CLRR_LAB", Path.home() / ".cache/clrr-lab"))
+from measure import LAB, RELEASE, REPO
+
 ENVIRONMENT = {
     "RUSTICL_ENABLE": "llvmpipe",
     "POCL_KERNEL_CACHE": "0",
@@ -203,7 +203,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subjects", nargs="*", default=names, help=f"any of: {' '.join(names)}")
     parser.add_argument("--cvise", nargs="*", default=names[:4], metavar="SUBJECT", help="where to run C-Vise too")
-    parser.add_argument("--clrr", default=str(REPO / "target/release/clrr"))
+    parser.add_argument("--clrr", default=str(RELEASE))
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work in DIR and keep the results")
     arguments = parser.parse_args()

@@ -2,9 +2,10 @@
 
 use bstr::{BStr, BString, ByteSlice};
 use clrr_source::PathStyle;
+use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Function, Role};
+use crate::api::{Arguments, Extent, Function, ImageKind, Kind, Role, Shape};
 use crate::{Blob, Handle, Value};
 
 static ABSENT: Value = Value::Null;
@@ -91,8 +92,33 @@ impl Call {
         Some(self.arg(self.function.position_of(Role::Query)?).int()? as u32)
     }
 
+    /// The host memory that `extent` stands for in this call. `image` describes an image.
+    pub fn shape(
+        &self,
+        extent: Extent,
+        image: impl Fn(Handle) -> Option<ImageKind>,
+    ) -> Option<Shape> {
+        extent.shape(&WithImages(self, image))
+    }
+
     pub fn succeeded(&self) -> bool {
         self.status == Some(0)
+    }
+}
+
+struct WithImages<'a, Image>(&'a Call, Image);
+
+impl<Image: Fn(Handle) -> Option<ImageKind>> Arguments for WithImages<'_, Image> {
+    fn number(&self, position: usize) -> u64 {
+        self.0.arg(position).int().unwrap_or(0)
+    }
+
+    fn numbers<const N: usize>(&self, position: usize) -> Option<[u64; N]> {
+        self.0.arg(position).list().first_chunk().copied()
+    }
+
+    fn image(&self, position: usize) -> Option<ImageKind> {
+        self.1(self.0.arg(position).handle())
     }
 }
 
@@ -125,6 +151,24 @@ impl Description {
     pub fn text(&self, query: u32) -> &BStr {
         let bytes = self.reply(query).and_then(|answer| answer.as_ref().ok());
         until_nul(bytes.map_or(&[], |bytes| bytes))
+    }
+
+    /// The name of the platform or the device.
+    pub fn name(&self) -> &BStr {
+        self.text(match self.handle.kind() {
+            Some(Kind::Device) => CL_DEVICE_NAME,
+            _ => CL_PLATFORM_NAME,
+        })
+    }
+
+    /// `CPU`, `GPU`, `accelerator` or `custom`.
+    pub fn device_kind(&self) -> &'static str {
+        match self.number(CL_DEVICE_TYPE).unwrap_or(0) {
+            bits if bits & CL_DEVICE_TYPE_CPU != 0 => "CPU",
+            bits if bits & CL_DEVICE_TYPE_GPU != 0 => "GPU",
+            bits if bits & CL_DEVICE_TYPE_ACCELERATOR != 0 => "accelerator",
+            _ => "custom",
+        }
     }
 
     /// A numeric answer of any width.

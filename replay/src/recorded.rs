@@ -14,7 +14,7 @@ use crate::{Result, Target};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeviceName {
     pub name: String,
-    /// `GPU`, `CPU` or `accelerator`.
+    /// As [`Description::device_kind`] gives it.
     pub kind: String,
     pub platform: String,
     pub driver_version: String,
@@ -24,14 +24,9 @@ pub struct DeviceName {
 impl DeviceName {
     pub fn of(platform: &Description, device: &Description) -> DeviceName {
         let text = |of: &Description, query| of.text(query).trim_ascii().to_str_lossy().into();
-        let kind = match device.number(CL_DEVICE_TYPE).unwrap_or(0) {
-            bits if bits & CL_DEVICE_TYPE_CPU != 0 => "CPU",
-            bits if bits & CL_DEVICE_TYPE_GPU != 0 => "GPU",
-            _ => "accelerator",
-        };
         DeviceName {
             name: text(device, CL_DEVICE_NAME),
-            kind: kind.into(),
+            kind: device.device_kind().into(),
             platform: text(platform, CL_PLATFORM_NAME),
             driver_version: text(device, CL_DRIVER_VERSION),
             version: text(device, CL_DEVICE_VERSION),

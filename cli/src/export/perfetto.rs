@@ -256,12 +256,7 @@ struct Timeline<'a> {
 
 pub fn write(trace: &Trace, out: &mut dyn Write) -> Result<()> {
     let calls = trace.outline()?.calls();
-    let started = trace
-        .processes()
-        .iter()
-        .map(|process| process.started)
-        .min()
-        .unwrap_or(0);
+    let started = trace.started();
     let mut timeline = Timeline {
         trace,
         buffer: Message::default(),

@@ -25,22 +25,13 @@ impl Device {
     pub fn of(outline: &ProcessOutline, device: &Description) -> Device {
         let text = |described: &Description, query| one_line(described.text(query).trim_ascii());
         let platform = outline.description(device.platform);
-        let kinds = [
-            (CL_DEVICE_TYPE_CPU, "CPU"),
-            (CL_DEVICE_TYPE_GPU, "GPU"),
-            (CL_DEVICE_TYPE_ACCELERATOR, "accelerator"),
-        ];
-        let bits = device.number(CL_DEVICE_TYPE).unwrap_or(0);
         Device {
             name: text(device, CL_DEVICE_NAME),
             platform: platform
                 .map(|platform| text(platform, CL_PLATFORM_NAME))
                 .unwrap_or_default(),
             vendor: text(device, CL_DEVICE_VENDOR),
-            kind: kinds
-                .iter()
-                .find(|(bit, _)| bits & bit != 0)
-                .map_or("custom", |(_, kind)| kind),
+            kind: device.device_kind(),
             version: text(device, CL_DEVICE_VERSION),
             driver_version: text(device, CL_DRIVER_VERSION),
             used: false,

@@ -128,6 +128,15 @@ impl Trace {
         self.file.header.stop
     }
 
+    /// When the first process began to call OpenCL, as [`Process::started`] counts; 0 if none did.
+    pub fn started(&self) -> u64 {
+        self.processes()
+            .iter()
+            .map(|process| process.started)
+            .min()
+            .unwrap_or(0)
+    }
+
     pub fn size(&self) -> u64 {
         self.file.length
     }

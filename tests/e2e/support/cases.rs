@@ -15,18 +15,14 @@ use super::{Cmd, Driver, Run, Scratch, copy_folder, program, repo};
 pub struct Case {
     #[serde(skip)]
     pub name: String,
-    /// The pieces of the options and sources that are to blame.
-    pub culprit: Vec<String>,
     pub fix_edit: Edit,
     status: BTreeMap<String, String>,
 }
 
-/// Replace every `old` in `file` with `new`.
+/// What mends the build.
 #[derive(Debug, Deserialize)]
 pub struct Edit {
     pub file: String,
-    pub old: String,
-    pub new: String,
 }
 
 impl Case {

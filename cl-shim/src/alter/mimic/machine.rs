@@ -1,6 +1,5 @@
 //! The recorded platforms and devices.
 
-use bstr::BStr;
 use clrr_format::api::{Answer, Kind, Query};
 use clrr_format::{Description, Handle};
 use opencl_sys::*;
@@ -11,14 +10,6 @@ use crate::raw::RawCall;
 /// Each is known to the application by the address of one of these. A loader that looks for a
 /// dispatch table there finds none, rather than a wild one.
 static ADDRESSES: [usize; 1024] = [0; 1024];
-
-pub fn name_of(description: &Description) -> &BStr {
-    description.text(if description.platform == Handle::NULL {
-        CL_PLATFORM_NAME
-    } else {
-        CL_DEVICE_NAME
-    })
-}
 
 impl Mimic {
     fn all(&self) -> impl Iterator<Item = (u64, &Description)> {

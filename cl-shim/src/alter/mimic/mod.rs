@@ -99,9 +99,7 @@ impl Mimic {
             .words()
             .first()
             .and_then(|subject| self.described(*subject));
-        let about = subject.map_or_else(String::new, |subject| {
-            format!(" on {}", machine::name_of(subject))
-        });
+        let about = subject.map_or_else(String::new, |subject| format!(" on {}", subject.name()));
         match Query::find(query) {
             Some(query) => self.report(
                 Event::Unanswered,

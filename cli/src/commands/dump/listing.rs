@@ -3,9 +3,9 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use clrr_format::api::{Kind, execution_status_name};
+use clrr_format::api::execution_status_name;
 use clrr_format::{Call, Entry, Gap, Note, Process, Trace};
-use opencl_sys::{CL_DEVICE_NAME, CL_PLATFORM_NAME};
+
 use serde::Serialize;
 
 use super::filter::Filter;
@@ -19,12 +19,7 @@ pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<bool> {
     // Colour is left out here rather than stripped later, which would halve the speed.
     let is_coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let started = trace
-        .processes()
-        .iter()
-        .map(|process| process.started)
-        .min()
-        .unwrap_or(0);
+    let started = trace.started();
     let mut any_passed = false;
     for &position in &filter.processes {
         let process = &trace.processes()[position];
@@ -207,11 +202,6 @@ impl<W: Write> Listing<'_, W> {
         use Shown::{Handle, Name, Number, Text};
         match note {
             Note::Described(described) => {
-                let name = if described.handle.kind() == Some(Kind::Device) {
-                    CL_DEVICE_NAME
-                } else {
-                    CL_PLATFORM_NAME
-                };
                 let replies = described.replies.iter();
                 let answers = match self.json {
                     true => Shown::Fields(
@@ -230,7 +220,7 @@ impl<W: Write> Listing<'_, W> {
                     "described",
                     vec![
                         ("object", Handle(described.handle)),
-                        ("name", Text(described.text(name).to_vec())),
+                        ("name", Text(described.name().to_vec())),
                         ("answers", answers),
                     ],
                 )

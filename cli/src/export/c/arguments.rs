@@ -6,7 +6,6 @@ use clrr_format::{Call, Handle, Value};
 use opencl_sys::CL_CONTEXT_PLATFORM;
 
 use super::body::Body;
-use super::memory::Recorded;
 use super::plan::objects;
 use super::syntax::{array, number, string, type_of, variable};
 
@@ -308,7 +307,7 @@ impl Body<'_> {
     }
 
     fn host_memory(&mut self, call: &Call, position: usize, extent: Extent) -> Result<String> {
-        let Some(shape) = extent.shape(&Recorded(call, &self.images)) else {
+        let Some(shape) = call.shape(extent, |image| self.images.get(&image).copied()) else {
             ensure!(!call.succeeded(), "its size is not known");
             return Ok(zeroes(0));
         };

@@ -5,8 +5,8 @@ use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use clrr_format::api::{Arguments, ImageKind, Shape, element_size};
-use clrr_format::{Call, Handle, Trace, Value};
+use clrr_format::api::{ImageKind, Shape, element_size};
+use clrr_format::{Call, Trace, Value};
 use opencl_sys::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D};
 use rustc_hash::FxHashMap;
 
@@ -76,23 +76,6 @@ impl<'a> DataFiles<'a> {
             string(name.as_bytes()),
             File::create_new(self.folder.join(name))?,
         ))
-    }
-}
-
-/// A recorded call, with the images that were made before it.
-pub struct Recorded<'a>(pub &'a Call, pub &'a FxHashMap<Handle, ImageKind>);
-
-impl Arguments for Recorded<'_> {
-    fn number(&self, position: usize) -> u64 {
-        self.0.arg(position).int().unwrap_or(0)
-    }
-
-    fn numbers<const N: usize>(&self, position: usize) -> Option<[u64; N]> {
-        self.0.arg(position).list().first_chunk().copied()
-    }
-
-    fn image(&self, position: usize) -> Option<ImageKind> {
-        self.1.get(&self.0.arg(position).handle()).copied()
     }
 }
 
