@@ -172,3 +172,24 @@ fn a_query_that_the_trace_cannot_answer_is_reported() {
         .stderr_has("cannot answer")
         .stderr_has("CL_DEVICE_WARP_SIZE_NV");
 }
+
+#[test]
+fn kernels_that_are_made_all_at_once_get_their_recorded_answers() {
+    let dir = Scratch::new();
+    let command = || dir.command(program("oddities")).arg("all_kernels");
+    let there = command()
+        .recorded("t.cltrace")
+        .on(Driver::Oclgrind)
+        .run()
+        .exits(0)
+        .stdout;
+    assert_ne!(command().on(Driver::Pocl3).run().exits(0).stdout, there);
+    assert_eq!(
+        mimic(command(), "t.cltrace")
+            .on(Driver::Pocl3)
+            .run()
+            .exits(0)
+            .stdout,
+        there
+    );
+}

@@ -137,6 +137,18 @@ static void closed_descriptors(void) {
     printf("its own file has %zu bytes\n", size);
 }
 
+// The same kernel is made by name, and then as one of all.
+static void all_kernels(void) {
+    cl_program program = build(s, ADD_SOURCE, "");
+    cl_kernel kernels[2] = {CREATE(clCreateKernel, program, "add")};
+    CHECK(clCreateKernelsInProgram, program, 1, &kernels[1], NULL);
+    for (int i = 0; i < 2; i++) {
+        size_t size;
+        CHECK(clGetKernelWorkGroupInfo, kernels[i], s.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size, NULL);
+        printf("work-group size: %zu\n", size);
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) return usage("oddities NAME");
     alarm(100);
@@ -150,5 +162,6 @@ int main(int argc, char **argv) {
     if (!strcmp(argv[1], "shared_map")) shared_map();
     if (!strcmp(argv[1], "rewritten_header")) rewritten_header();
     if (!strcmp(argv[1], "closed_descriptors")) closed_descriptors();
+    if (!strcmp(argv[1], "all_kernels")) all_kernels();
     report_calls();
 }
