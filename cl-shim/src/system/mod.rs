@@ -25,5 +25,11 @@ mod unix;
 #[cfg(unix)]
 pub use unix::*;
 
+/// Whether `range` can be read. It asks the system only if the range crosses a page.
 #[cfg(not(target_os = "linux"))]
-pub use self::is_mapped as may_hold_a_value;
+pub fn may_hold_a_value(range: std::ops::Range<usize>) -> bool {
+    range.start >= PAGE && (range.start / PAGE == range.end / PAGE || is_mapped(range))
+}
+
+/// No system has smaller pages, and none maps the first.
+const PAGE: usize = 4096;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-/// No system has smaller pages, and none maps the first.
-const PAGE: usize = 4096;
+use crate::system::PAGE;
 
 /// Whether `range` can be read and does not reach up the first stack into the environment.
 /// It makes no system call unless the range crosses a page.
