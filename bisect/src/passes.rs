@@ -21,6 +21,8 @@ pub(crate) type Change = Step<Vec<Edit>>;
 pub(crate) struct Pass {
     pub activity: &'static str,
     pub start: Start,
+    /// Whether a change may leave a name undeclared, for the compiler to take as an `int`.
+    pub may_undeclare: bool,
     list: fn(&Subject) -> Vec<Change>,
 }
 
@@ -28,6 +30,7 @@ const fn pass(activity: &'static str, start: Start, list: fn(&Subject) -> Vec<Ch
     Pass {
         activity,
         start,
+        may_undeclare: false,
         list,
     }
 }
@@ -64,6 +67,12 @@ pub(crate) const FINE: [Pass; 8] = [
 /// Worth its many builds only once little is left.
 pub(crate) const TOKENS: Pass = pass("tokens", Start::Apart, tokens::tokens);
 pub(crate) const SPELLING: Pass = pass("names", Start::Together, tokens::spelling);
+
+/// The last bytes. The other passes do not understand what it leaves.
+pub(crate) const LAST: Pass = Pass {
+    may_undeclare: true,
+    ..pass("tokens", Start::Apart, tokens::last_words)
+};
 
 impl Pass {
     /// The changes that leave the place of the error alone.
@@ -104,15 +113,17 @@ impl<'a> Subject<'a> {
 
     /// Gives a test of whether a changed text is worth a build: it has no new flaw of syntax, and
     /// uses no name whose declaration was removed.
-    pub fn plausibility(&self) -> impl Fn(&[u8]) -> bool {
+    pub fn plausibility(&self, may_undeclare: bool) -> impl Fn(&[u8]) -> bool {
         let (flaws, undeclared) = (self.syntax.flaws(), self.names.undeclared(&self.syntax));
         move |text| {
             let changed = Syntax::new(text);
-            changed.flaws() <= flaws
-                && Names::new(&changed, &changed.tree())
+            let keeps_names = || {
+                Names::new(&changed, &changed.tree())
                     .undeclared(&changed)
                     .iter()
                     .all(|name| undeclared.contains(name))
+            };
+            changed.flaws() <= flaws && (may_undeclare || keeps_names())
         }
     }
 

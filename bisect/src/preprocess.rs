@@ -6,6 +6,7 @@ mod condition;
 mod predefined;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use bstr::BString;
@@ -34,12 +35,27 @@ pub(crate) enum Depth {
 /// `None` if the source is too large or too broken for that.
 pub(crate) fn flatten(build: &Build, depth: Depth, predefined: &Predefined) -> Option<Build> {
     let options = Options::parse(&build.options);
+    let options = options.retain(|index| options.items[index].forced_include().is_none());
+    let mut flat = Build::of(run(build, depth, predefined)?.output, options.join());
+    flat.includes.style = build.includes.style;
+    flat.includes.working_directory = build.includes.working_directory.clone();
+    Some(flat)
+}
+
+/// The names on which it depends which branches the driver takes.
+pub(crate) fn tested_names(build: &Build, predefined: &Predefined) -> Option<FxHashSet<BString>> {
+    Some(run(build, Depth::Branches, predefined)?.tested.into_inner())
+}
+
+fn run<'a>(build: &'a Build, depth: Depth, predefined: &'a Predefined) -> Option<Preprocessor<'a>> {
+    let options = Options::parse(&build.options);
     let mut state = Preprocessor {
         build,
         resolver: Resolver::new(build),
         depth,
         predefined,
         macros: FxHashMap::default(),
+        tested: RefCell::default(),
         read_once: FxHashSet::default(),
         open: Vec::new(),
         pending: Vec::new(),
@@ -55,11 +71,7 @@ pub(crate) fn flatten(build: &Build, depth: Depth, predefined: &Predefined) -> O
     }
     state.read(FileId::Main)?;
     state.flush()?;
-    let options = options.retain(|index| options.items[index].forced_include().is_none());
-    let mut flat = Build::of(state.output, options.join());
-    flat.includes.style = build.includes.style;
-    flat.includes.working_directory = build.includes.working_directory.clone();
-    Some(flat)
+    Some(state)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,6 +89,7 @@ struct Preprocessor<'a> {
     predefined: &'a Predefined,
     /// `None` for a name that was undefined, which hides the driver's macro too.
     macros: FxHashMap<Rc<[u8]>, Option<Rc<Macro>>>,
+    tested: RefCell<FxHashSet<BString>>,
     read_once: FxHashSet<FileId>,
     open: Vec<FileId>,
     /// Text to expand. A macro's arguments may run across conditionals, so it waits.
@@ -193,7 +206,11 @@ impl Preprocessor<'_> {
     }
 
     fn holds(&self, directive: &Directive) -> Option<bool> {
-        let is_defined = |name: &[u8]| self.look_up(name).is_some();
+        let test = |name: &[u8]| {
+            self.tested.borrow_mut().insert(name.into());
+            self.look_up(name)
+        };
+        let is_defined = |name: &[u8]| test(name).is_some();
         match &*directive.name {
             b"else" => return Some(true),
             b"ifdef" => return Some(is_defined(&directive.operands.first()?.text())),
@@ -207,7 +224,7 @@ impl Preprocessor<'_> {
         let mut after_defined = false;
         let mut definition = |name: &[u8]| {
             let is_operand = std::mem::replace(&mut after_defined, name == b"defined");
-            self.look_up(name).filter(|_| !is_operand)
+            test(name).filter(|_| !is_operand)
         };
         let expanded = macros::expand(&plain, &mut definition, &mut (1 << 20)).ok()?;
         condition::evaluate(&condition::answer_queries(

@@ -82,7 +82,6 @@ impl<'a> Reducer<'a> {
             .kernel
             .iter()
             .flat_map(|name| [name.clone(), "kernel".into()]);
-        oracle.progress.bytes = program.size();
         Self {
             limit: limit.min(oracle.timeout()),
             oracle,
@@ -209,7 +208,7 @@ impl<'a> Reducer<'a> {
             }
         }
         if let Some((candidate, outcome)) = taken {
-            self.oracle.progress.bytes = candidate.size();
+            self.oracle.progress.bytes = self.oracle.progress.bytes.min(candidate.size());
             self.history
                 .push(std::mem::replace(&mut self.best, candidate));
             self.outcome = outcome;

@@ -91,6 +91,7 @@ impl<'a> Search<'a> {
 
     fn reproduce(&mut self, program: &Job) -> Result<Arc<Built>, Refusal> {
         self.oracle.progress.activity = "reproducing";
+        self.oracle.progress.bytes = program.size();
         let outcome = self.oracle.ask(program)?;
         let repeats = match outcome.ending {
             Ending::SUCCESS => return Err(Refusal::Builds),
@@ -134,9 +135,13 @@ fn investigate(
         (findings.differences, suggested) = (culprits.differences, vec![culprits.fix]);
     }
     reducer.try_barrier()?;
-    findings.needed_options = reducer.find_needed_options()?;
     let hang_limit = reducer.limit * 2;
     reducer.reduce_source()?;
+
+    // Builds of the whole program are the slow ones, so a short budget is not spent on them first.
+    let mut whole = Reducer::new(reducer.oracle, None, program, findings.outcome.clone());
+    whole.try_barrier()?;
+    findings.needed_options = whole.find_needed_options()?;
 
     reducer.announce("fixes");
     let timeout = reducer.oracle.timeout();

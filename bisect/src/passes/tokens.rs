@@ -54,6 +54,72 @@ pub(super) fn tokens(subject: &Subject) -> Vec<Change> {
     changes
 }
 
+/// The function around an expression, types that go without saying, and names that nothing uses.
+pub(super) fn last_words(subject: &Subject) -> Vec<Change> {
+    let (syntax, mentions) = (&subject.syntax, subject.names.mentions());
+    let mut changes: Vec<Change> = subject
+        .tree
+        .iter()
+        .filter_map(|node| to_top_level(subject, node))
+        .collect();
+    for index in 0..syntax.len() {
+        let is_unused = mentions.get(&index).is_some_and(|all| all.len() == 1);
+        let ends_parameter = matches!(syntax.at(index + 1), b"," | b")");
+        let is_use = subject.names.symbol[index].is_some() && !subject.names.declares(index);
+        if matches!(syntax.at(index), b"int" | b"void" | b"*") || (is_unused && ends_parameter) {
+            changes.push(subject.remove(index..index + 1));
+        } else if is_use && !subject.is_mentioned(index) {
+            let declaration =
+                subject.names.symbol[index].and_then(|name| declaration_of(subject, name));
+            let edits =
+                declaration.map(|span| vec![subject.cut(span), subject.put(index..index + 1, "0")]);
+            changes.extend(edits.map(Step::new));
+        }
+    }
+    changes
+}
+
+/// The statement or the parameter that declares `name`.
+fn declaration_of(subject: &Subject, name: usize) -> Option<Span> {
+    let node = Node::all(&subject.tree)
+        .into_iter()
+        .rfind(|node| node.span.contains(&name))?;
+    let mut parameters = subject.syntax.parameters(node).into_iter().flatten();
+    Some(
+        parameters
+            .find(|span| span.contains(&name))
+            .unwrap_or(node.span.clone()),
+    )
+}
+
+/// `a = value;` for `void a() { value; }`. Parameters and variables become the program's.
+fn to_top_level(subject: &Subject, function: &Node) -> Option<Change> {
+    let syntax = &subject.syntax;
+    let last = function
+        .children
+        .last()
+        .filter(|last| last.shape == Shape::Plain)?;
+    let parameters = syntax.parameters(function)?;
+    let variables = parameters
+        .iter()
+        .flat_map(|span| [syntax.source(span), b";"].concat());
+    let name = syntax.at(function.declarators[0].name);
+    let with_type = |kind: &[u8]| {
+        Step::new(vec![
+            subject.put(
+                function.span.start..function.children[0].span.start,
+                Vec::from_iter(variables.clone()),
+            ),
+            Edit::insert(
+                syntax.bytes(&last.span).start,
+                [kind, name, b" = "].concat(),
+            ),
+            subject.cut(last.span.end..function.span.end),
+        ])
+    };
+    Some(with_type(b" ").or([with_type(b" int ")]))
+}
+
 /// Each token or group, and each two neighbours. A group that must stay may lose what is in it.
 fn runs(subject: &Subject, span: Span) -> Vec<Change> {
     let syntax = &subject.syntax;

@@ -38,7 +38,7 @@ impl Predefined {
 /// `None` if it tests none.
 pub(crate) fn probe(build: &Build) -> Option<Build> {
     let mut source = String::from("#define CLRR_TEXT(x) #x\n#define CLRR_VALUE(x) CLRR_TEXT(x)\n");
-    for name in tested_names(build)? {
+    for name in names_in_conditions(build)? {
         let message = format!("#pragma message(\"{MARK}{name} \" CLRR_VALUE({name}))");
         let _ = writeln!(source, "#ifdef {name}\n{message}\n#endif");
     }
@@ -49,7 +49,7 @@ pub(crate) fn probe(build: &Build) -> Option<Build> {
     Some(Build::of(source, options.join()))
 }
 
-fn tested_names(build: &Build) -> Option<BTreeSet<BString>> {
+fn names_in_conditions(build: &Build) -> Option<BTreeSet<BString>> {
     let (mut names, mut has_conditions) = (BTreeSet::new(), false);
     for file in build.files() {
         let text = build.text(file);

@@ -1,7 +1,6 @@
 //! The fewest and plainest options that still fail.
 
 use bstr::BString;
-use clrr_source::directive::directives;
 use clrr_source::lex::{self, Kind};
 use clrr_source::options::{Item, Options};
 use clrr_source::{Build, Job};
@@ -10,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::Reducer;
 use crate::Halt;
 use crate::ddmin::{Start, Step};
+use crate::preprocess::{self, Predefined};
 
 /// The names that a unit's source spells.
 #[derive(Default)]
@@ -25,37 +25,22 @@ fn words(text: &[u8]) -> impl Iterator<Item = BString> {
 }
 
 impl Vocabulary {
-    fn of(unit: &Build) -> Self {
-        let mut vocabulary = Self::default();
-        let mut bodies: Vec<(BString, Vec<BString>)> = Vec::new();
+    fn of(unit: &Build, predefined: &Predefined) -> Self {
+        let mut used = FxHashSet::default();
         for file in unit.files() {
-            let text = unit.text(file);
-            vocabulary.used.extend(words(&text));
-            for directive in directives(&text) {
-                let mut names = words(&text[directive.range.clone()]).skip(1);
-                if directive.opens_conditional() || directive.is("elif") {
-                    vocabulary.tested.extend(names);
-                } else if directive.is("define") {
-                    bodies.extend(names.next().map(|name| (name, names.collect())));
-                }
-            }
+            used.extend(words(&unit.text(file)));
         }
-        let values = Options::parse(&unit.options)
+        for value in Options::parse(&unit.options)
             .defines()
             .filter_map(|define| define.value)
-            .collect::<Vec<_>>();
-        vocabulary
-            .used
-            .extend(values.iter().flat_map(|value| words(value)));
-        let through = bodies
-            .into_iter()
-            .filter(|(name, _)| vocabulary.tested.contains(name));
-        let through: Vec<BString> = through.flat_map(|(_, body)| body).collect();
-        vocabulary.tested.extend(through);
-        vocabulary
+        {
+            used.extend(words(&value));
+        }
+        let tested = preprocess::tested_names(unit, predefined).unwrap_or_else(|| used.clone());
+        Self { tested, used }
     }
 
-    /// Whether the whole program could not compile without the option, whatever else is wrong.
+    /// Whether the option only supplies headers or a value, and selects no code.
     fn takes_for_granted(&self, item: &Item) -> bool {
         let name = item.define().and_then(|define| words(&define.name).next());
         item.include_folder().is_some()
@@ -100,12 +85,10 @@ impl Reducer<'_> {
         self.announce("options");
         let mut needed = Vec::new();
         for slot in 0..self.best.option_strings().len() {
-            let vocabulary = self
-                .best
-                .units
-                .get(slot)
-                .map(Vocabulary::of)
-                .unwrap_or_default();
+            let vocabulary = match self.best.units.get(slot).cloned() {
+                Some(unit) => Vocabulary::of(&unit, &self.predefined(&unit)?),
+                None => Vocabulary::default(),
+            };
             let in_question = |item: &Item| !vocabulary.takes_for_granted(item);
             self.drop_options(slot, &in_question)?;
             let kept = self

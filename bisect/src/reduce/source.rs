@@ -47,6 +47,9 @@ impl Reducer<'_> {
             self.until_stuck(Self::fine_round)?;
         }
         self.run_everywhere(&[passes::SPELLING])?;
+        if self.target.ending != Ending::Hang && self.best.size() <= MAX_BYTES_FOR_TOKENS {
+            self.run_everywhere(&[passes::LAST])?;
+        }
         self.reduce_options()?;
         self.drop_unread_headers()
     }
@@ -114,14 +117,18 @@ impl Reducer<'_> {
         Ok(taken)
     }
 
+    pub(super) fn predefined(&mut self, build: &Build) -> Result<Predefined, Halt> {
+        let Some(probe) = preprocess::probe(build) else {
+            return Ok(Predefined::default());
+        };
+        Ok(Predefined::from_log(&self.oracle.ask(&Job::of(probe))?.log))
+    }
+
     /// Does as much of the preprocessor's work as leaves the failure in place.
     fn flatten(&mut self, unit: usize) -> Result<(), Halt> {
         self.announce("preprocessing");
         let build = self.best.units[unit].clone();
-        let predefined = match preprocess::probe(&build) {
-            Some(probe) => Predefined::from_log(&self.oracle.ask(&Job::of(probe))?.log),
-            None => Predefined::default(),
-        };
+        let predefined = self.predefined(&build)?;
         // Errors that the driver had left unsaid may show now.
         self.lenient = self.other_errors() > 0;
         for depth in [Depth::Macros, Depth::Branches, Depth::Includes] {
@@ -203,7 +210,7 @@ impl Reducer<'_> {
             .map(|(_, offset)| offset);
         let mentioned = self.mentioned_names();
         let subject = Subject::new(&content, error_at, &mentioned);
-        let is_plausible = subject.plausibility();
+        let is_plausible = subject.plausibility(pass.may_undeclare);
         // If the layout is part of the failure, it has to stay.
         let is_tidy = tidy(&content) == *content;
         let make = |changes: &[&Vec<Edit>]| {

@@ -4,15 +4,16 @@ use bstr::BString;
 use clrr_source::lex::{self, Kind};
 use clrr_source::macros;
 
-use super::{Syntax, is_keyword, precedence};
+use super::{Names, Syntax, is_keyword, precedence};
 
-/// A body of one statement and at most this many tokens stays on its function's line.
-const SHORT_BODY: usize = 16;
+/// A body of at most this many tokens stays on its function's line.
+const SHORT_BODY: usize = 12;
 const MAX_INDENT: usize = 8;
 
 /// The same tokens with no comments: a statement on each line, indented with tabs.
 pub(crate) fn tidy(text: &[u8]) -> BString {
     let syntax = Syntax::new(text);
+    let names = Names::new(&syntax, &syntax.tree());
     let mut output = BString::default();
     // For each open bracket: where it ends, and whether its content has lines of its own.
     let mut open: Vec<(usize, bool)> = Vec::new();
@@ -31,7 +32,7 @@ pub(crate) fn tidy(text: &[u8]) -> BString {
             };
             output.push(b'\n');
             output.extend(std::iter::repeat_n(b'\t', indent));
-        } else if index > 0 && is_spaced(&syntax, index) {
+        } else if index > 0 && is_spaced(&syntax, &names, index) {
             output.push(b' ');
         }
         if is_directive {
@@ -53,10 +54,8 @@ pub(crate) fn tidy(text: &[u8]) -> BString {
 
 fn has_lines(syntax: &Syntax, open: usize) -> bool {
     let inside = syntax.inside(open).unwrap_or_default();
-    let mut ends = inside.clone().filter(|&index| syntax.is(index, ";"));
-    syntax.is(open, "{")
-        && ends.next().is_some()
-        && (inside.len() > SHORT_BODY || ends.next().is_some())
+    let has_statement = inside.clone().any(|index| syntax.is(index, ";"));
+    syntax.is(open, "{") && has_statement && inside.len() > SHORT_BODY
 }
 
 fn ends_line(syntax: &Syntax, index: usize) -> bool {
@@ -77,7 +76,7 @@ fn is_unclosed(token: &[u8]) -> bool {
     matches!(token, [quote @ (b'"' | b'\''), rest @ ..] if rest.last() != Some(quote))
 }
 
-fn is_spaced(syntax: &Syntax, index: usize) -> bool {
+fn is_spaced(syntax: &Syntax, names: &Names, index: usize) -> bool {
     let (left, right) = (syntax.before(index), syntax.at(index));
     let joined = [left, right].concat();
     let would_merge = lex::tokens(&joined)
@@ -87,6 +86,8 @@ fn is_spaced(syntax: &Syntax, index: usize) -> bool {
         |at: usize| precedence(syntax.at(at)).is_some() && syntax.ends_operand(at.wrapping_sub(1));
     match (left, right) {
         _ if would_merge => true,
+        (b"*", _) if names.declares(index) => false,
+        (b")", _) if is_keyword(right) => true,
         (_, b"," | b";" | b")" | b"]") | (b"(" | b"[", _) | (b"{", b"}") => false,
         (b"," | b";" | b"{" | b"}" | b"=" | b":", _) | (_, b"{" | b"}" | b"=" | b":") => true,
         (b"if" | b"for" | b"while" | b"switch" | b"return", _) => true,
