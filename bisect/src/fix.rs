@@ -4,6 +4,7 @@
 
 mod options;
 mod source;
+mod spelling;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +19,7 @@ const MAX_STEPS: usize = 4;
 
 /// Each is tried only if those before it gave no fix.
 const TIERS: [fn(&Case) -> Vec<Fix>; 6] = [
-    options::repairs,
+    spelling::repairs,
     source::repairs,
     options::removals,
     options::dialects,

@@ -41,6 +41,9 @@ const PARAMETERS: Pass = pass("parameters", Start::Together, functions::paramete
 /// For text that still has directives in it.
 pub(crate) const LINES: Pass = pass("lines", Start::Together, lines::lines);
 
+/// For text that no longer fails once it is laid out afresh.
+pub(crate) const BLANKS: Pass = pass("comments", Start::Together, lines::blanks);
+
 /// These remove much with each build.
 pub(crate) const COARSE: [Pass; 8] = [
     UNUSED,
@@ -104,7 +107,9 @@ impl<'a> Subject<'a> {
         };
         Self {
             names: Names::new(&syntax, &tree),
-            anchor: error_at.and_then(token_at).map(|token| token.start),
+            anchor: error_at
+                .and_then(|at| token_at(at).filter(|token| at <= token.end()))
+                .map(|token| token.start),
             syntax,
             tree,
             mentioned,

@@ -32,11 +32,19 @@ pub(crate) enum Depth {
     Macros,
 }
 
-/// `None` if the source is too large or too broken for that.
-pub(crate) fn flatten(build: &Build, depth: Depth, predefined: &Predefined) -> Option<Build> {
+/// `None` if the source is too large or too broken for that. The macro `spared` is not expanded.
+pub(crate) fn flatten(
+    build: &Build,
+    depth: Depth,
+    predefined: &Predefined,
+    spared: Option<&BString>,
+) -> Option<Build> {
     let options = Options::parse(&build.options);
     let options = options.retain(|index| options.items[index].forced_include().is_none());
-    let mut flat = Build::of(run(build, depth, predefined)?.output, options.join());
+    let mut flat = Build::of(
+        run(build, depth, predefined, spared)?.output,
+        options.join(),
+    );
     flat.includes.style = build.includes.style;
     flat.includes.working_directory = build.includes.working_directory.clone();
     Some(flat)
@@ -44,16 +52,26 @@ pub(crate) fn flatten(build: &Build, depth: Depth, predefined: &Predefined) -> O
 
 /// The names on which it depends which branches the driver takes.
 pub(crate) fn tested_names(build: &Build, predefined: &Predefined) -> Option<FxHashSet<BString>> {
-    Some(run(build, Depth::Branches, predefined)?.tested.into_inner())
+    Some(
+        run(build, Depth::Branches, predefined, None)?
+            .tested
+            .into_inner(),
+    )
 }
 
-fn run<'a>(build: &'a Build, depth: Depth, predefined: &'a Predefined) -> Option<Preprocessor<'a>> {
+fn run<'a>(
+    build: &'a Build,
+    depth: Depth,
+    predefined: &'a Predefined,
+    spared: Option<&'a BString>,
+) -> Option<Preprocessor<'a>> {
     let options = Options::parse(&build.options);
     let mut state = Preprocessor {
         build,
         resolver: Resolver::new(build),
         depth,
         predefined,
+        spared,
         macros: FxHashMap::default(),
         tested: RefCell::default(),
         read_once: FxHashSet::default(),
@@ -87,6 +105,7 @@ struct Preprocessor<'a> {
     resolver: Resolver<'a>,
     depth: Depth,
     predefined: &'a Predefined,
+    spared: Option<&'a BString>,
     /// `None` for a name that was undefined, which hides the driver's macro too.
     macros: FxHashMap<Rc<[u8]>, Option<Rc<Macro>>>,
     tested: RefCell<FxHashSet<BString>>,
@@ -152,7 +171,8 @@ impl Preprocessor<'_> {
     }
 
     fn flush(&mut self) -> Option<()> {
-        let mut own = |name: &[u8]| self.macros.get(name).cloned().flatten();
+        let is_spared = |name: &[u8]| self.spared.is_some_and(|spared| spared == name);
+        let mut own = |name: &[u8]| self.macros.get(name).cloned()?.filter(|_| !is_spared(name));
         let pending = std::mem::take(&mut self.pending);
         for piece in macros::expand(&pending, &mut own, &mut self.fuel).ok()? {
             self.output.push(b' ');

@@ -10,6 +10,7 @@ mod tree;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use bstr::BString;
 use clrr_source::directive::directives;
 use clrr_source::lex::{self, Kind};
 
@@ -44,6 +45,11 @@ pub(crate) fn precedence(operator: &[u8]) -> Option<u8> {
         b"*" | b"/" | b"%" => 12,
         _ => return None,
     })
+}
+
+pub(crate) fn identifiers(text: &[u8]) -> impl Iterator<Item = BString> {
+    let identifiers = lex::significant(text).filter(|token| token.kind == Kind::Identifier);
+    identifiers.map(|token| token.text().into_owned().into())
 }
 
 pub(crate) struct Token<'a> {

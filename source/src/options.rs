@@ -61,6 +61,11 @@ pub struct Define {
 }
 
 impl Define {
+    /// The name without any parameter list.
+    pub fn identifier(&self) -> BString {
+        self.name.split_str("(").next().unwrap_or_default().into()
+    }
+
     /// What would follow `#define`.
     pub fn as_operands(&self) -> BString {
         let value = self.value.as_ref().map_or(&b"1"[..], |value| value);

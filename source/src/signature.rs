@@ -146,7 +146,7 @@ fn normalise_word(word: &str) -> String {
     let name = core
         .rsplit(['/', '\\'])
         .next()
-        .filter(|name| !name.is_empty())
+        .filter(|name| name.contains(char::is_alphanumeric))
         .unwrap_or(core);
     let file = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
     let is_address = core.len() > 8 && core.starts_with("0x");

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use clrr_source::directive::directives;
 use clrr_source::edit::Edit;
+use clrr_source::lex::{self, Kind};
 
 use super::{Change, Subject};
 use crate::ddmin::Step;
@@ -65,4 +66,25 @@ pub(super) fn lines(subject: &Subject) -> Vec<Change> {
         .chain([current])
         .flat_map(|group| group.inner)
         .collect()
+}
+
+/// One space or one newline for each run of blanks and comments, or else empty comments.
+pub(super) fn blanks(subject: &Subject) -> Vec<Change> {
+    let tokens: Vec<_> = lex::tokens(subject.syntax.text).collect();
+    let shrink = |run: &[lex::Token]| {
+        let range = run[0].start..run[run.len() - 1].end();
+        let ends_line = run.iter().any(|token| token.kind == Kind::Newline);
+        let whole = Edit::replace(range, if ends_line { "\n" } else { " " });
+        let inner = run
+            .iter()
+            .filter(|_| run.len() > 1)
+            .map(|token| remove(token.range()));
+        let comments = run.iter().filter(|token| token.kind == Kind::Comment);
+        let emptied = comments.map(|comment| remove(comment.start + 2..comment.end()));
+        Step::new(vec![whole]).or(inner).or(emptied)
+    };
+    let runs = tokens.chunk_by(|a, b| a.kind.is_blank() && b.kind.is_blank());
+    let is_long =
+        |run: &&[lex::Token]| run[0].kind.is_blank() && (run.len() > 1 || run[0].raw.len() > 1);
+    runs.filter(is_long).map(shrink).collect()
 }

@@ -1,7 +1,6 @@
 //! The fewest and plainest options that still fail.
 
 use bstr::BString;
-use clrr_source::lex::{self, Kind};
 use clrr_source::options::{Item, Options};
 use clrr_source::{Build, Job};
 use rustc_hash::FxHashSet;
@@ -10,6 +9,7 @@ use super::Reducer;
 use crate::Halt;
 use crate::ddmin::{Start, Step};
 use crate::preprocess::{self, Predefined};
+use crate::syntax::identifiers;
 
 /// The names that a unit's source spells.
 #[derive(Default)]
@@ -19,22 +19,17 @@ struct Vocabulary {
     used: FxHashSet<BString>,
 }
 
-fn words(text: &[u8]) -> impl Iterator<Item = BString> {
-    let identifiers = lex::significant(text).filter(|token| token.kind == Kind::Identifier);
-    identifiers.map(|token| token.text().into_owned().into())
-}
-
 impl Vocabulary {
     fn of(unit: &Build, predefined: &Predefined) -> Self {
         let mut used = FxHashSet::default();
         for file in unit.files() {
-            used.extend(words(&unit.text(file)));
+            used.extend(identifiers(&unit.text(file)));
         }
         for value in Options::parse(&unit.options)
             .defines()
             .filter_map(|define| define.value)
         {
-            used.extend(words(&value));
+            used.extend(identifiers(&value));
         }
         let tested = preprocess::tested_names(unit, predefined).unwrap_or_else(|| used.clone());
         Self { tested, used }
@@ -42,7 +37,7 @@ impl Vocabulary {
 
     /// Whether the option only supplies headers or a value, and selects no code.
     fn takes_for_granted(&self, item: &Item) -> bool {
-        let name = item.define().and_then(|define| words(&define.name).next());
+        let name = item.define().map(|define| define.identifier());
         item.include_folder().is_some()
             || name.is_some_and(|name| self.used.contains(&name) && !self.tested.contains(&name))
     }

@@ -12,7 +12,7 @@ use crate::Halt;
 use crate::ddmin::{Start, Step};
 use crate::passes::{self, Pass, Subject};
 use crate::preprocess::{self, Depth, Predefined};
-use crate::syntax::tidy;
+use crate::syntax::{identifiers, tidy};
 
 const TRIVIAL_SOURCE: &str = "kernel void k() {}\n";
 /// Above this size, trying each token costs more builds than it is worth.
@@ -129,11 +129,12 @@ impl Reducer<'_> {
         self.announce("preprocessing");
         let build = self.best.units[unit].clone();
         let predefined = self.predefined(&build)?;
+        let blamed = self.blamed_define();
         // Errors that the driver had left unsaid may show now.
         self.lenient = self.other_errors() > 0;
         for depth in [Depth::Macros, Depth::Branches, Depth::Includes] {
-            if let Some(flat) = preprocess::flatten(&build, depth, &predefined)
-                && self.offer_flat(unit, flat, depth)?
+            if let Some(flat) = preprocess::flatten(&build, depth, &predefined, blamed.as_ref())
+                && self.offer_flat(unit, flat)?
             {
                 break;
             }
@@ -142,12 +143,29 @@ impl Reducer<'_> {
         Ok(())
     }
 
+    /// The `-D` macro that the error points at. It stays an option, since that is where the fault is.
+    fn blamed_define(&self) -> Option<BString> {
+        let (file, offset) = self.error_place()?;
+        let unit = &self.best.units[0];
+        let name = identifiers(&unit.text(file)[offset..])
+            .next()
+            .filter(|name| unit.text(file)[offset..].starts_with(name))?;
+        Options::parse(&unit.options)
+            .defines()
+            .map(|define| define.identifier())
+            .find(|defined| *defined == name)
+    }
+
     /// Also true if the program is already that flat.
-    fn offer_flat(&mut self, unit: usize, mut flat: Build, depth: Depth) -> Result<bool, Halt> {
+    fn offer_flat(&mut self, unit: usize, mut flat: Build) -> Result<bool, Halt> {
         let options = Options::parse(&flat.options);
+        let used: FxHashSet<BString> = identifiers(&flat.source()).collect();
         let unspent = options.retain(|index| {
             let item = &options.items[index];
-            item.include_folder().is_none() && (depth < Depth::Macros || item.define().is_none())
+            item.include_folder().is_none()
+                && item
+                    .define()
+                    .is_none_or(|define| used.contains(&define.identifier()))
         });
         flat.strings = vec![tidy(&flat.source())];
         for options in [unspent, options] {
@@ -191,8 +209,13 @@ impl Reducer<'_> {
             .flat_map(|(index, unit)| unit.files().map(move |file| (index, file)))
             .collect();
         for text in texts {
-            let tidied = tidy(&self.best.units[text.0].text(text.1));
-            self.offer(with_text(&self.best, text, tidied))?;
+            let content = self.best.units[text.0].text(text.1);
+            let tidied = Some(tidy(&content)).filter(|tidied| **tidied != *content);
+            if let Some(tidied) = tidied
+                && !self.offer(with_text(&self.best, text, tidied))?
+            {
+                self.run(&passes::BLANKS, text)?;
+            }
             for pass in passes {
                 self.run(pass, text)?;
             }

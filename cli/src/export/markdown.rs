@@ -69,7 +69,7 @@ fn snippet(error: &CompilerError) -> String {
 }
 
 /// Sentences that quote the trace, with each word that could be markup set as code.
-fn prose(text: impl AsRef<[u8]>) -> String {
+pub fn prose(text: impl AsRef<[u8]>) -> String {
     let text = shorten(&one_line(text.as_ref()), 2 * LONGEST_SPAN);
     let mut out = String::new();
     for (run, is_code) in runs(&text) {

@@ -8,6 +8,7 @@ use clrr_source::{Ending, Signature};
 
 use super::report::{Fixed, Minimal, Report};
 use crate::export::html::{Findings, Part, Tone};
+use crate::export::markdown::prose;
 use crate::output::Printable;
 use crate::present::quote::{one_line, shell, ticks_around, visible};
 use crate::present::style::{ADDED, REMOVED, STRONG, paint};
@@ -67,7 +68,7 @@ pub fn terminal(report: &Report) -> String {
 
 pub fn markdown(report: &Report) -> String {
     let mut out = String::from("# A failing OpenCL build, reduced\n");
-    for Section { heading, blocks } in sections(report, &inline_code) {
+    for Section { heading, blocks } in sections(report, &|text| prose(text)) {
         let _ = writeln!(out, "\n## {heading}");
         for block in blocks {
             let _ = match block {
@@ -85,7 +86,7 @@ pub fn markdown(report: &Report) -> String {
 
 pub fn page(report: &Report) -> Findings {
     let mut parts = Vec::new();
-    for Section { heading, blocks } in sections(report, &inline_code) {
+    for Section { heading, blocks } in sections(report, &|text| prose(text)) {
         parts.push(Part::Heading(heading.into()));
         parts.extend(blocks.into_iter().map(|block| match block {
             Block::Sentence(text) => Part::Paragraph(text),
@@ -110,17 +111,6 @@ pub fn page(report: &Report) -> Findings {
         verdict,
         tone,
         parts,
-    }
-}
-
-/// Plain words need no marking.
-fn inline_code(text: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || " -,:".contains(character);
-    match ticks_around(text, 1) {
-        _ if text.contains(' ') && text.chars().all(is_plain) => text.into(),
-        tick if tick.len() == 1 => format!("`{text}`"),
-        ticks => format!("{ticks} {text} {ticks}"),
     }
 }
 
