@@ -45,7 +45,8 @@ pub(crate) const LINES: Pass = pass("lines", Start::Together, lines::lines);
 pub(crate) const BLANKS: Pass = pass("comments", Start::Together, lines::blanks);
 
 /// These remove much with each build.
-pub(crate) const COARSE: [Pass; 8] = [
+pub(crate) const COARSE: [Pass; 9] = [
+    pass("braces", Start::Together, statements::close_braces),
     UNUSED,
     pass("kernels", Start::Together, declarations::top_level),
     pass("statements", Start::Together, statements::statements),

@@ -72,14 +72,26 @@ pub struct Location {
 
 /// The diagnostics in `log`, in order. Quoted source lines and chatter are left out.
 pub fn parse(log: &[u8]) -> Vec<Diagnostic> {
-    let lines: Vec<&[u8]> = log.lines().collect();
+    own_lines(log).filter_map(parse_line).collect()
+}
+
+/// The lines that are the compiler's own words, and not source that it quotes or marks.
+pub(crate) fn own_lines(log: &[u8]) -> impl Iterator<Item = &[u8]> {
     let is_caret = |line: &[u8]| line.contains(&b'^') && line.iter().all(|b| b" \t^~|".contains(b));
-    let is_quoted = |index: usize| {
-        lines[index].starts_with(b" ") || lines.get(index + 1).is_some_and(|next| is_caret(next))
-    };
-    let own = (0..lines.len()).filter(|&index| !is_quoted(index));
-    own.filter_map(|index| parse_line(lines[index].trim_ascii_end()))
-        .collect()
+    let mut lines = log.lines().map(<[u8]>::trim_ascii_end).peekable();
+    // A diagnostic at the end of a file has a caret right under it, with no source between.
+    let mut follows_diagnostic = false;
+    std::iter::from_fn(move || {
+        loop {
+            let line = lines.next()?;
+            let is_marked = follows_diagnostic && lines.peek().is_some_and(|next| is_caret(next));
+            let is_own = !is_marked && !is_caret(line) && !line.starts_with(b" ");
+            follows_diagnostic = is_own && split_at_label(line).is_some();
+            if is_own {
+                return Some(line);
+            }
+        }
+    })
 }
 
 /// The diagnostics that are errors.

@@ -24,7 +24,10 @@ impl Ending {
 }
 
 /// Lines that say that something failed, or how far it got, but not what failed.
-const CHATTER: [&str; 14] = [
+const CHATTER: [&str; 17] = [
+    "in file included from",
+    "opencl runtime error detected",
+    "oclgrind fatal error",
     "compilation started",
     "compilation done",
     "compilation failed",
@@ -101,20 +104,11 @@ impl fmt::Display for Signature {
 
 /// The first line that is neither chatter nor source quoted under a warning.
 fn first_remark(text: &[u8]) -> Option<&[u8]> {
-    let lines: Vec<&[u8]> = text.lines().collect();
-    let tells = |&index: &usize| {
-        let line = lines[index].to_ascii_lowercase();
-        let is_quoted = lines.get(index + 1).is_some_and(|next| {
-            next.trim_start_with(|c| " ~|".contains(c))
-                .starts_with(b"^")
-        });
-        line.first()
-            .is_some_and(|first| !b" \t^~\0".contains(first))
-            && !is_quoted
-            && !line.starts_with(b"in file included from")
+    log::own_lines(text).find(|line| {
+        let line = line.to_ascii_lowercase();
+        line.first().is_some_and(u8::is_ascii_graphic)
             && !CHATTER.iter().any(|chatter| line.contains_str(chatter))
-    };
-    (0..lines.len()).find(tells).map(|index| lines[index])
+    })
 }
 
 fn normalise(message: &str) -> String {

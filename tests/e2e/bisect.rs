@@ -292,3 +292,38 @@ fn earlier_results_are_not_overwritten_unasked() {
         .run();
     forced.exits(0).stdout_has("No fix was found");
 }
+
+#[test]
+fn a_reproducer_shows_the_real_fault_and_no_other() {
+    let reduce = |source: &str, options: &str| {
+        let dir = Scratch::new();
+        record_source(&dir, "t.cltrace", source, options, Driver::Oclgrind);
+        dir.clrr("bisect t.cltrace -o out")
+            .on(Driver::Oclgrind)
+            .run()
+            .exits(0);
+        clbuild(&dir.path("out/minimal"))
+            .on(Driver::Oclgrind)
+            .run()
+            .stderr_has("1 error generated");
+        (
+            dir.read("out/minimal/kernel.cl"),
+            dir.read("out/minimal/options"),
+        )
+    };
+    let (source, options) = reduce(
+        "kernel void k() { float rate = RATE; }",
+        "-DN=1 -DRATE=0,25f",
+    );
+    assert!(
+        source.contains("= RATE") && options == "-DRATE=0,25f",
+        "{source} {options}"
+    );
+    let (source, _) = reduce(
+        "kernel void k(global int *p) { if (*p) { *p = 1; local int t; *p = t; }",
+        "",
+    );
+    assert!(source.contains("local"), "{source}");
+    let (source, _) = reduce("/* closed */ kernel void k() {} /* open\n\n to the end", "");
+    assert!(source.len() < 20, "{source}");
+}

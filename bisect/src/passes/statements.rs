@@ -115,3 +115,13 @@ fn out_of_control(subject: &Subject, node: &Node) -> Option<Change> {
         .rev()
         .reduce(|later, earlier| earlier.or([later]))
 }
+
+/// Closes the braces that are left open, unless that is the very error.
+pub(super) fn close_braces(subject: &Subject) -> Vec<Change> {
+    let syntax = &subject.syntax;
+    let end = syntax.len();
+    let open =
+        (0..end).filter(|&index| syntax.inside(index).is_some_and(|inside| inside.end == end));
+    let braces = "}".repeat(open.count());
+    Vec::from_iter((!braces.is_empty()).then(|| subject.replace(end..end, braces)))
+}

@@ -125,6 +125,9 @@ impl Reducer<'_> {
         let (base, options) = (self.best.clone(), self.best.options(slot));
         let each = (0..options.items.len())
             .flat_map(|index| [Space(index), NoValue(index), Unquote(index)]);
+        // The value of a macro that the error points at is the fault, though another may give the same message.
+        let is_blamed = self.blamed_define().is_some();
+        let each = each.filter(|change| !is_blamed || !matches!(change, NoValue(_)));
         let steps: Vec<_> = each.chain([NoTrailingSpace]).map(Step::new).collect();
         let make = |chosen: &[&Simplification]| -> Option<Job> {
             let mut simpler = options.clone();

@@ -47,11 +47,18 @@ impl Reducer<'_> {
             self.until_stuck(Self::fine_round)?;
         }
         self.run_everywhere(&[passes::SPELLING])?;
-        if self.target.ending != Ending::Hang && self.best.size() <= MAX_BYTES_FOR_TOKENS {
+        if self.tries_tokens() {
             self.run_everywhere(&[passes::LAST])?;
         }
         self.reduce_options()?;
         self.drop_unread_headers()
+    }
+
+    /// Around a macro that the error points at, a lost token gives the same message for another reason.
+    fn tries_tokens(&self) -> bool {
+        self.best.size() <= MAX_BYTES_FOR_TOKENS
+            && self.target.ending != Ending::Hang
+            && self.blamed_define().is_none()
     }
 
     fn until_stuck(&mut self, round: fn(&mut Self) -> Result<(), Halt>) -> Result<(), Halt> {
@@ -82,7 +89,7 @@ impl Reducer<'_> {
         let before = self.best.size();
         self.run_everywhere(&passes::FINE)?;
         self.coarse_round()?;
-        if self.best.size() >= before && before <= MAX_BYTES_FOR_TOKENS {
+        if self.best.size() >= before && self.tries_tokens() {
             self.run_everywhere(&[passes::TOKENS])?;
         }
         Ok(())
@@ -144,7 +151,7 @@ impl Reducer<'_> {
     }
 
     /// The `-D` macro that the error points at. It stays an option, since that is where the fault is.
-    fn blamed_define(&self) -> Option<BString> {
+    pub(super) fn blamed_define(&self) -> Option<BString> {
         let (file, offset) = self.error_place()?;
         let unit = &self.best.units[0];
         let name = identifiers(&unit.text(file)[offset..])

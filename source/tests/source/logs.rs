@@ -59,3 +59,16 @@ fn an_error_is_located_in_its_header() {
     let location = build.locate(errors[0].place.as_ref().unwrap()).unwrap();
     assert_eq!((location.file, location.offset), (FileId::Header(0), 9));
 }
+
+#[test]
+fn an_error_with_a_caret_but_no_source_line_counts() {
+    let log = b"input.cl:1:1: error: first\nx\n^\ninput.cl:6:1: error: expected '}'\n^\n";
+    assert_eq!(log::errors(log).len(), 2);
+}
+
+#[test]
+fn a_banner_is_not_the_error() {
+    let log = "\nOclgrind - OpenCL runtime error detected\n\tFunction: clCreateKernel\n";
+    let stderr = "OCLGRIND FATAL ERROR (./src/core/WorkItem.cpp:1)\nUndefined external function: f";
+    assert_eq!(error_of(log, stderr), "Undefined external function: f");
+}

@@ -171,6 +171,11 @@ fn describe(signature: &Signature) -> String {
     }
 }
 
+/// A trace has no standard error, which is where some drivers say what went wrong.
+fn contradicts(recorded: &Signature, here: &Signature) -> bool {
+    recorded.ending != here.ending || !(recorded.error.is_empty() || recorded.error == here.error)
+}
+
 fn failure(report: &Report, code: Code) -> Vec<Block> {
     let name = |device: &clrr_replay::DeviceName| code(&one_line(device.to_string().as_bytes()));
     let kernel = report
@@ -197,7 +202,7 @@ fn failure(report: &Report, code: Code) -> Vec<Block> {
     }
     match &report.recorded_signature {
         Some(recorded) if recorded.is_success() => blocks.push(Block::Sentence("It had built when it was recorded.".into())),
-        Some(recorded) if *recorded != report.signature => blocks.extend([
+        Some(recorded) if contradicts(recorded, &report.signature) => blocks.extend([
             Block::Sentence("It fails differently here. What follows is about the failure above, not the recorded one:".into()),
             listing("text", describe(recorded)),
         ]),
