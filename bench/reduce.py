@@ -59,7 +59,7 @@ FAULTS = {
     ),
     "missing-parenthesis": Fault("hashcat", "pocl3", "inc_common.cl", r"(= hc_bytealign_be_S \([^;]*)\);", r"\1;"),
     "undefined-function": Fault(
-        "hashcat", "pocl3", "kernel.cl", r"const u32x w0 = (w0l \| w0r);", r"u32x lost(u32x); const u32x w0 = lost(\1);"
+        "openmm", "pocl3", "kernel.cl", r"real invR = RSQRT\(r2\);", "real lost(real); real invR = lost(r2);"
     ),
 }
 

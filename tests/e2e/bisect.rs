@@ -305,7 +305,8 @@ fn a_reproducer_shows_the_real_fault_and_no_other() {
         clbuild(&dir.path("out/minimal"))
             .on(Driver::Oclgrind)
             .run()
-            .stderr_has("1 error generated");
+            .exits(1)
+            .stdout_lacks("expected '}'");
         (
             dir.read("out/minimal/kernel.cl"),
             dir.read("out/minimal/options"),

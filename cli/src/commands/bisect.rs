@@ -162,7 +162,13 @@ fn investigate(
         targets: &targets,
         environment: &trace.processes()[suspects[0].process].environment,
         jobs: arguments.jobs.map(usize::from),
-        control: control(arguments, started, bar.clone())?,
+        control: Control {
+            timeout: arguments
+                .devices
+                .timeout
+                .unwrap_or(suspects::patience(trace, &suspects)),
+            ..control(arguments, started, bar.clone())?
+        },
     };
     let mut failure = match failure::find(&workers, trace, &suspects)? {
         Ok(failure) => failure,

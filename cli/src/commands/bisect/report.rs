@@ -7,7 +7,7 @@ use std::time::Duration;
 use bstr::BString;
 use clrr_bisect::{Difference, Findings, Halt, Remedy};
 use clrr_replay::{DeviceName, Target};
-use clrr_source::{Job, Signature};
+use clrr_source::{Ending, Job, Signature};
 use serde::Serialize;
 
 use super::failure::{CANNOT_BE_JUDGED, Failure, Verdict};
@@ -94,6 +94,7 @@ impl Report {
         let status = match findings.halted {
             Some(Halt::WorkersLost(_)) => CANNOT_BE_JUDGED,
             Some(_) if findings.minimal == *job => 1,
+            None if findings.signature.ending == Ending::Hang && minimal == job.portable() => 1,
             _ => 0,
         };
         Self {

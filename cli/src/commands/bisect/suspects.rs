@@ -1,5 +1,7 @@
 //! The builds of a trace that are worth trying, each as a job that stands alone.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
 use bstr::{BString, ByteSlice};
 use clrr_format::api::Function;
@@ -11,6 +13,9 @@ use crate::present::words;
 
 /// Of a build that worked, this many kernels are tried. Each costs a build.
 const MOST_KERNELS: usize = 4;
+
+/// A build may take this many times as long as it did when it was recorded.
+const SLOWER_MACHINE: u32 = 5;
 
 /// A build, with the compiles that it takes if it is a link.
 pub struct Suspect<'a> {
@@ -116,6 +121,15 @@ pub fn in_trace(trace: &Trace, call: Option<u64>) -> Result<Vec<Suspect<'_>>> {
         suspects.reverse();
     }
     Ok(suspects)
+}
+
+/// The default timeout. A build that was slow when it was recorded is not a hang for being slow here.
+pub fn patience(trace: &Trace, suspects: &[Suspect]) -> Duration {
+    let took = |suspect: &Suspect| {
+        trace.processes()[suspect.process].nanoseconds(suspect.build.call.duration)
+    };
+    let longest = Duration::from_nanos(suspects.iter().map(took).max().unwrap_or(0));
+    (longest * SLOWER_MACHINE).max(clrr_replay::USUAL_TIMEOUT)
 }
 
 pub fn why_none(trace: &Trace) -> Result<&'static str> {
