@@ -149,6 +149,27 @@ impl Element {
         lanes.map(move |(index, lane)| (index, self.float(lane)))
     }
 
+    /// The indices of the NaNs. Quick where there is none, as nearly always.
+    pub fn nans(self, bytes: &[u8]) -> impl Iterator<Item = usize> {
+        fn any<const N: usize>(bytes: &[u8], is_nan: impl Fn([u8; N]) -> bool) -> bool {
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .fold(false, |found, &lane| found | is_nan(lane))
+        }
+        let has_any = self.number == Number::Float
+            && match self.size {
+                2 => any(bytes, |lane| f16::from_le_bytes(lane).is_nan()),
+                4 => any(bytes, |lane| f32::from_le_bytes(lane).is_nan()),
+                _ => any(bytes, |lane| f64::from_le_bytes(lane).is_nan()),
+            };
+        let floats = self.floats(if has_any { bytes } else { &[] });
+        floats
+            .filter(|(_, number)| number.is_nan())
+            .map(|(index, _)| index)
+    }
+
     fn is_padding(self, index: usize) -> bool {
         self.is_padded && index % 4 == 3
     }

@@ -10,7 +10,7 @@ use clrr_source::Build;
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{FirstNan, KernelTime, Outcome, Parting, ReadBacks, WrongResult};
+use crate::report::{FirstNan, HostNan, KernelTime, Outcome, Parting, ReadBacks, WrongResult};
 
 /// What fresh memory is filled with in the second run. As any type of number it is large.
 pub const POISON: u8 = 0x5B;
@@ -98,6 +98,7 @@ pub enum Finding {
     /// This call's read-back differs from the recording.
     Suspect(u64),
     Wrong(WrongResult),
+    HostNan(HostNan),
     /// All of this read-back is still the fill, although a launch was given its memory.
     Untouched(u64, Function),
     /// A read-back holds a NaN.

@@ -144,6 +144,7 @@ pub struct DeviceReport {
     /// The first read-backs that differ from the recording.
     pub wrong_results: Vec<WrongResult>,
     pub first_nan: Option<FirstNan>,
+    pub host_nan: Option<HostNan>,
     /// The first launch whose outputs differ between two runs here on equal inputs.
     pub unrepeatable: Option<Parting>,
     /// The launch that crashes or hangs when each is run alone.
@@ -171,6 +172,7 @@ impl DeviceReport {
             read_backs: ReadBacks::default(),
             wrong_results: Vec::new(),
             first_nan: None,
+            host_nan: None,
             unrepeatable: None,
             fatal_launch: None,
             gaps: Vec::new(),
@@ -284,6 +286,15 @@ pub struct FirstNan {
     pub count: u64,
     /// Whether the launch's floating-point arguments held only finite numbers.
     pub from_finite_inputs: bool,
+}
+
+/// A NaN that the application wrote to the device before it had read any back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostNan {
+    pub call: u64,
+    pub function: String,
+    pub element: u64,
+    pub last_used_as: Argument,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -273,3 +273,11 @@ fn a_launch_that_is_not_repeatable_is_named_and_not_blamed() {
     run.stdout_has("1 different between two runs")
         .stdout_has("not repeatable: kernel add, its launch 1");
 }
+
+#[test]
+fn a_nan_that_the_application_wrote_is_not_laid_on_a_kernel_alone() {
+    let dir = recorded("host-nan", Driver::Oclgrind);
+    let run = dir.clrr("replay t").on(Driver::Oclgrind).run().exits(0);
+    run.stdout_has("clEnqueueWriteBuffer writes it at index 5")
+        .stdout_has("its inputs already held a NaN");
+}

@@ -103,6 +103,11 @@ int main(int argc, char **argv) {
     } else if (!strcmp(mode, "nan")) {
         for (int round = 0; round < 4; round++) launch("root", x, NULL);
         read_back(x);
+    } else if (!strcmp(mode, "host-nan")) {
+        launch("scale", x, NULL);
+        CHECK(clEnqueueWriteBuffer, s.queue, x, CL_TRUE, 20, 4, &(float){__builtin_nanf("")}, 0, NULL, NULL);
+        launch("shift", x, y);
+        read_back(y);
     } else if (!strcmp(mode, "unwritten")) {
         // Leaves old bytes where the next buffer is likely to be put.
         for (int round = 0; round < 8; round++) {
@@ -130,7 +135,7 @@ int main(int argc, char **argv) {
         CHECK(clEnqueueNativeKernel, s.queue, nothing, NULL, 0, 0, NULL, NULL, 0, NULL, NULL);
         read_back(x);
     } else {
-        return usage("pipeline plain|nan|unwritten|gather|spin|image|gated|handles|pointers|native");
+        return usage("pipeline plain|nan|host-nan|unwritten|gather|spin|image|gated|handles|pointers|native");
     }
     printf("result: %g\n", numbers[1]);
     report_calls();

@@ -144,6 +144,7 @@ impl Judge<'_> {
                     self.report.answers.push(answer);
                 }
             }
+            (Finding::HostNan(nan), _) => _ = self.report.host_nan.get_or_insert(nan),
             (Finding::Adapted(what), _) => self.note(what),
             _ => {}
         }

@@ -1,6 +1,8 @@
 //! Sentences about what kernels computed. None is yet safe for a terminal.
 
-use clrr_replay::report::{Argument, Difference, FirstNan, Parting, ReadBacks, WrongResult};
+use clrr_replay::report::{
+    Argument, Difference, FirstNan, HostNan, Parting, ReadBacks, WrongResult,
+};
 
 use crate::present::words::count;
 
@@ -70,6 +72,18 @@ pub fn first_nan(nan: &FirstNan) -> String {
         argument(&nan.argument),
         count(nan.count, "NaN"),
         nan.element
+    )
+}
+
+pub fn host_nan(nan: &HostNan) -> String {
+    let used = &nan.last_used_as;
+    format!(
+        "A NaN comes from the host: call {} {} writes it at index {}, and no earlier read-back held one\n  that memory was given to kernel {} as {}",
+        nan.call,
+        nan.function,
+        nan.element,
+        used.kernel,
+        argument(used)
     )
 }
 

@@ -273,6 +273,9 @@ impl Page<'_> {
         if let Some(parting) = &device.unrepeatable {
             self.line(2, safe(results::unrepeatable(parting)));
         }
+        if let Some(nan) = &device.host_nan {
+            self.line(2, safe(results::host_nan(nan)));
+        }
         if let Some(nan) = &device.first_nan {
             self.line(2, safe(results::first_nan(nan)));
         }

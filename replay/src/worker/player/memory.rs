@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clrr_format::api::{Arguments, Extent, Function, ImageKind, Kind, Role, Shape};
-use clrr_format::{Call, Handle, Value};
+use clrr_format::{Call, Handle, Value, limits};
 use memmap2::MmapMut;
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
@@ -208,8 +208,9 @@ impl Player<'_> {
             return Ok(false);
         }
         let (mut rows, mut row) = (shape.rows(), 0..0);
-        for piece in self.trace.pieces(value) {
+        for (index, piece) in self.trace.pieces(value).enumerate() {
             let piece = piece?;
+            self.look_for_host_nan(call, &piece, index * limits::PIECE)?;
             if self.memory.holds_pointers(&piece) {
                 self.go_blind(call, HAS_POINTERS)?;
             }

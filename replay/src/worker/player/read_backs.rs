@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use clrr_format::api::{Function, Shape};
-use clrr_format::{Handle, Value};
+use clrr_format::{Call, Handle, Value};
 
 use super::Player;
 use super::kernels::Use;
@@ -13,7 +13,7 @@ use super::memory::Block;
 use crate::Result;
 use crate::compare::{Compared, Comparison, Element};
 use crate::plan::{Finding, POISON, Pass};
-use crate::report::WrongResult;
+use crate::report::{HostNan, WrongResult};
 
 /// How much scratch space suspects may take. Each takes at least a block of the disk.
 const SUSPECT_BYTES: usize = 2 << 30;
@@ -44,6 +44,8 @@ pub struct ReadBack {
 pub struct Suspects {
     bytes_kept: usize,
     has_seen_nan: bool,
+    /// Whether the application had a NaN by now, which its later writes may just pass on.
+    application_has_nan: bool,
 }
 
 /// Whether any of the three floating-point types could find a NaN here. Their exponents start
@@ -110,6 +112,49 @@ impl Player<'_> {
         compared
     }
 
+    /// Tells of the first NaN that the application writes before it has read any back.
+    /// `piece` starts this many bytes into the data of `call`.
+    pub(super) fn look_for_host_nan(
+        &mut self,
+        call: &Call,
+        piece: &[u8],
+        start: usize,
+    ) -> Result<()> {
+        let names = ["buffer", "image", "memobj", "dst_ptr", "ptr"];
+        let target = names
+            .into_iter()
+            .map(|name| call.named(name).handle())
+            .find(|it| it.kind().is_some());
+        let is_wanted = self.plan.pass == Pass::First
+            && self.plan.focus.is_none()
+            && !self.suspects.has_seen_nan
+            && !self.suspects.application_has_nan;
+        let Some(target) = target.filter(|_| is_wanted) else {
+            return Ok(());
+        };
+        let used = self.objects.uses.get(&self.objects.root(target));
+        let Some(used) = used.filter(|_| may_hold_nan(piece)).cloned() else {
+            return Ok(());
+        };
+        let (last_used_as, element) = self.argument(&used);
+        let element = self.channel_of(target).unwrap_or(element);
+        let start = start.saturating_add(call.named("offset").int().unwrap_or(0) as usize);
+        let Some(index) = element
+            .nans(piece)
+            .next()
+            .filter(|_| start.is_multiple_of(element.size()))
+        else {
+            return Ok(());
+        };
+        self.suspects.application_has_nan = true;
+        self.findings.tell(Finding::HostNan(HostNan {
+            call: call.number,
+            function: call.function.name().into(),
+            element: (start / element.size()).saturating_add(index) as u64,
+            last_used_as,
+        }))
+    }
+
     fn suspect_file(&self, call: u64) -> PathBuf {
         self.worker.scratch.join(format!("read-back-{call}"))
     }
@@ -117,7 +162,7 @@ impl Player<'_> {
     fn look_for_suspect(&mut self, read_back: &ReadBack, found: &[u8]) -> Result<()> {
         if !self.suspects.has_seen_nan && read_back.last_use.is_some() && may_hold_nan(found) {
             let element = self.element_of(read_back);
-            if element.floats(found).any(|(_, number)| number.is_nan()) {
+            if element.nans(found).next().is_some() {
                 self.suspects.has_seen_nan = true;
                 self.findings.tell(Finding::Nan)?;
             }
@@ -127,6 +172,8 @@ impl Player<'_> {
             return Ok(());
         }
         let expected = self.expected_bytes(read_back)?;
+        self.suspects.application_has_nan |=
+            self.element_of(read_back).nans(&expected).next().is_some();
         let compared = self.comparison(read_back, &expected, found, &[]);
         let counts = &mut self.findings.tally.read_backs;
         if compared == Compared::WithinTolerance {

@@ -50,6 +50,7 @@ impl Player<'_> {
         };
         self.before_blocking();
         for &queue in &self.objects.queues {
+            self.undo_flush(queue);
             let _ = self.device.on(Function::clFinish, queue);
         }
         let queue = self.own_queue(call.arg(0).handle())?;

@@ -101,7 +101,7 @@ impl Player<'_> {
 
     /// Some drivers' `clFinish` waits only for what has not been flushed, as rusticl 22's does.
     /// A marker keeps the flushes that replay adds from changing what it waits for.
-    fn undo_flush(&mut self, queue: Object) {
+    pub(super) fn undo_flush(&self, queue: Object) {
         if self.objects.queues.len() > 1
             && self.objects.queues.contains(&queue)
             && let Ok(event) = self.marker(queue)
