@@ -23,6 +23,7 @@ mod processes;
 mod remote;
 mod replay;
 mod replay_data;
+mod samples;
 mod show;
 mod usage;
 mod ways_in;
