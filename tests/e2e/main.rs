@@ -20,6 +20,7 @@ mod oddities;
 mod pointer_size;
 mod privacy;
 mod processes;
+mod readme;
 mod remote;
 mod replay;
 mod replay_data;
