@@ -32,9 +32,7 @@ def tests(piglit: Path, kernels: int) -> list[list[Path]]:
 
 def run(command: list[Path | str], icd: Path) -> subprocess.CompletedProcess[str]:
     environment = os.environ | {"OCL_ICD_VENDORS": str(icd), "RUSTICL_ENABLE": "llvmpipe"}
-    return subprocess.run(
-        command, env=environment, capture_output=True, errors="replace", timeout=TIMEOUT, check=False
-    )
+    return subprocess.run(command, env=environment, capture_output=True, errors="replace", timeout=TIMEOUT, check=False)
 
 
 def verdict(finished: subprocess.CompletedProcess[str]) -> str:
