@@ -70,7 +70,7 @@ pub enum Reply {
     /// More follows.
     Found(Finding),
     Played(Tally),
-    Launched(Launched),
+    Launched(Box<Launched>),
     Described(Argument, Element),
     Bytes(BString),
     /// The number of the call in flight. More follows.

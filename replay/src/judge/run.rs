@@ -27,7 +27,7 @@ pub enum End {
 /// Why a worker is waiting for the caller.
 pub enum Pause {
     End(End),
-    Launched(Launched),
+    Launched(Box<Launched>),
 }
 
 impl<'a> Session<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clrr_format::api::{Arguments, Extent, Function, ImageKind, Kind, Role, Shape};
+use clrr_format::api::{Extent, Function, ImageKind, Kind, Role, Shape};
 use clrr_format::{Call, Handle, Value, limits};
 use memmap2::MmapMut;
 use opencl_sys::*;
@@ -81,28 +81,6 @@ impl Memory {
     }
 }
 
-/// A recorded call's arguments, with what this driver says of its image.
-struct Recorded<'a>(&'a Call, &'a Player<'a>);
-
-impl Arguments for Recorded<'_> {
-    fn number(&self, position: usize) -> u64 {
-        self.0.arg(position).int().unwrap_or(0)
-    }
-
-    fn numbers<const N: usize>(&self, position: usize) -> Option<[u64; N]> {
-        self.0.arg(position).list().first_chunk().copied()
-    }
-
-    fn image(&self, position: usize) -> Option<ImageKind> {
-        let image = self
-            .1
-            .objects
-            .get(self.0.arg(position).handle(), Kind::Mem)
-            .ok()?;
-        image_kind(self.1.device, image)
-    }
-}
-
 /// `None` for a buffer.
 pub fn image_kind(device: &Device, memory: Object) -> Option<ImageKind> {
     let object_type = (memory.0 != 0)
@@ -141,9 +119,8 @@ impl Player<'_> {
         role: Role,
         frame: &mut Frame,
     ) -> Tried<()> {
-        let shape = role
-            .extent()
-            .and_then(|extent| extent.shape(&Recorded(call, self)));
+        let image = |image| image_kind(self.device, self.objects.get(image, Kind::Mem).ok()?);
+        let shape = role.extent().and_then(|extent| call.shape(extent, image));
         let size = call.named("size").int();
         frame.words[position] = match (call.arg(position), shape) {
             (&Value::Pointer(handle, offset), _)

@@ -96,7 +96,7 @@ impl Player<'_> {
                 .iter()
                 .find_map(|it| self.change_on_rerun(it, launch)),
         };
-        self.answer_until_next(Reply::Launched(launched), queue, &mut buffers, frame)?;
+        self.answer_until_next(Reply::Launched(launched.into()), queue, &mut buffers, frame)?;
         Ok(status)
     }
 
