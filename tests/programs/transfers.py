@@ -1,6 +1,7 @@
 """transfers.py images|maps|svm: moves data through pyopencl in one way, and checks the result."""
 
 import sys
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -17,7 +18,7 @@ kernel void wave(global float *x) { size_t i = get_global_id(0); x[i] = sin(x[i]
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
 program = cl.Program(context, SOURCE).build()
-numbers = np.arange(1024, dtype=np.float32)
+numbers: Any = np.arange(1024, dtype=np.float32)
 
 
 def images() -> None:
@@ -33,19 +34,23 @@ def images() -> None:
     assert np.allclose(blurred[:, :-1], (pixels[:, :-1] + pixels[:, 1:]) / 3)
 
 
+def mapped(buffer: cl.Buffer, flags: Any) -> Any:
+    return cl.enqueue_map_buffer(queue, buffer, flags, 0, numbers.shape, numbers.dtype)[0]
+
+
 def maps() -> None:
     buffer = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=np.zeros_like(numbers))
-    view, _ = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.WRITE, 0, numbers.shape, np.float32)
+    view = mapped(buffer, cl.map_flags.WRITE)
     with view.base:
         view[:] = numbers
     program.wave(queue, numbers.shape, None, buffer)
-    view, _ = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.READ, 0, numbers.shape, np.float32)
+    view = mapped(buffer, cl.map_flags.READ)
     with view.base:
         assert np.allclose(view, np.sin(numbers) + 2)
 
 
 def svm() -> None:
-    shared = cl.SVM(cl.csvm_empty(context, numbers.shape, np.float32))
+    shared = cl.SVM(cl.csvm_empty(context, numbers.shape, numbers.dtype))
     with shared.map_rw(queue) as view:
         view[:] = numbers
     program.wave(queue, numbers.shape, None, shared)
