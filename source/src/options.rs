@@ -73,6 +73,12 @@ impl Define {
     }
 }
 
+/// `text` as part of one word.
+pub fn quoted_if_spaced(text: &[u8]) -> BString {
+    let quote: &[u8] = if text.contains(&b' ') { b"\"" } else { b"" };
+    [quote, text, quote].concat().into()
+}
+
 /// The ranges of the words in `text`. White space inside quotes divides nothing.
 pub fn words(text: &[u8]) -> Vec<Range<usize>> {
     let mut words: Vec<Range<usize>> = Vec::new();

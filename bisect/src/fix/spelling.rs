@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 use clrr_source::lex::{self, Kind};
-use clrr_source::options::{Item, Options};
+use clrr_source::options::{Item, Options, quoted_if_spaced};
 
 use super::options::{Slot, each_slot, flag};
 use super::{Case, Fix, Remedy, remedy};
@@ -36,11 +36,6 @@ pub(super) fn repairs(case: &Case) -> Vec<Fix> {
         ));
         fixes
     })
-}
-
-fn quoted_if_spaced(text: &[u8]) -> BString {
-    let quote: &[u8] = if text.contains(&b' ') { b"\"" } else { b"" };
-    [quote, text, quote].concat().into()
 }
 
 impl Slot<'_> {

@@ -1,7 +1,7 @@
 //! Causes of a header that is not found.
 
 use bstr::{BStr, BString, ByteSlice};
-use clrr_source::options::Item;
+use clrr_source::options::{Item, quoted_if_spaced};
 use clrr_source::{Resolver, lex};
 
 use super::facts::{line_of, quoted_name};
@@ -21,9 +21,8 @@ fn holds(facts: &FailedBuild, item: &Item, header: &[u8]) -> bool {
     item.include_folder().map(path).and_then(at).is_some()
 }
 
-fn quoted_if_spaced(folder: &[u8]) -> BString {
-    let quote: &[u8] = if folder.contains(&b' ') { b"\"" } else { b"" };
-    bstr::concat([b"-I", quote, folder, quote]).into()
+fn include_option(folder: &[u8]) -> BString {
+    [b"-I", &quoted_if_spaced(folder)[..]].concat().into()
 }
 
 pub fn spaced_folder(facts: &FailedBuild) -> Option<Cause> {
@@ -41,7 +40,7 @@ pub fn spaced_folder(facts: &FailedBuild) -> Option<Cause> {
             ))
         })?;
         let mut fixed = options.retain(|other| other <= index || other > index + strays);
-        fixed.items[index].text = quoted_if_spaced(&meant.include_folder()?);
+        fixed.items[index].text = include_option(&meant.include_folder()?);
         let cause = Cause::new(
             "spaced-include",
             format!(
@@ -103,7 +102,7 @@ pub fn quoted_folder(facts: &FailedBuild) -> Option<Cause> {
         .iter_mut()
         .filter(|item| is_quoted_folder(&&**item))
     {
-        item.text = quoted_if_spaced(&item.include_folder()?);
+        item.text = include_option(&item.include_folder()?);
     }
     let advice = "Leave the quotes out where the folder has no spaces.";
     Some(Cause::new("quoted-include", claim, evidence, advice).fixed_by(&fixed))
@@ -148,7 +147,7 @@ pub fn misplaced_header(facts: &FailedBuild) -> Option<Cause> {
             )
         });
     };
-    let option = quoted_if_spaced(&folder);
+    let option = include_option(&folder);
     let mut fixed = options.clone();
     fixed.push(option.clone());
     let cause = Cause::new(
