@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any
 
 TIMEOUT = 300
+# With no tolerance, only bytes that hold no value are within it, such as the fourth lane of an int3.
+EXCUSES = {"unwritten": "never written", "within_tolerance": "equal values"}
 
 
 def tests(piglit: Path, kernels: int) -> list[list[Path]]:
@@ -52,7 +54,7 @@ def findings(report: dict[str, Any]) -> list[tuple[str, str]]:
             found.append(("differs", f"{name}: {call['verdict']}, {call['here']['status']}"))
     for kind, count in device["read_backs"].items():
         if count and kind != "equal":
-            label = "never written" if kind == "unwritten" else "differs"
+            label = EXCUSES.get(kind, "differs")
             found.append((label, f"{count} read-backs {kind}"))
     return found
 
@@ -82,7 +84,7 @@ def main() -> int:
     for test in tests(arguments.piglit, arguments.kernels):
         if arguments.only not in test[-1].name:
             continue
-        found = check(test, arguments.clrr, arguments.icd)
+        found = check(test, arguments.clrr.resolve(), arguments.icd.resolve())
         totals.update({kind for kind, _ in found} or {"equal"})
         totals["tests"] += 1
         for kind, details in found:
