@@ -12,6 +12,10 @@ use crate::{Error, Result, Run, Stop, codec};
 /// Machines that share a file cache it by pages, so no two may write the same one.
 const NETWORK_ALIGNMENT: u64 = 4096;
 
+/// For a larger write, Linux caches the file in large runs of pages. Those are the ones that a
+/// virtual machine has given back to its host, which makes the write six times slower.
+const LARGEST_WRITE: usize = 64 << 10;
+
 /// A trace that can be appended to. It holds no descriptor, as an application may close any.
 #[derive(Clone, Debug)]
 pub struct TraceFile {
@@ -195,5 +199,7 @@ fn lock(path: &Path) -> Result<Locked> {
 
 pub(crate) fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     file.seek(SeekFrom::Start(offset))?;
-    file.write_all(bytes)
+    bytes
+        .chunks(LARGEST_WRITE)
+        .try_for_each(|part| file.write_all(part))
 }
