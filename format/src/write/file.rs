@@ -12,8 +12,8 @@ use crate::{Error, Result, Run, Stop, codec};
 /// Machines that share a file cache it by pages, so no two may write the same one.
 const NETWORK_ALIGNMENT: u64 = 4096;
 
-/// For a larger write, Linux caches the file in large runs of pages. Those are the ones that a
-/// virtual machine has given back to its host, which makes the write six times slower.
+/// For a larger write, Linux caches the file in large runs of pages. A virtual machine tends to
+/// have given those back to its host, and getting them again is several times slower than the write.
 const LARGEST_WRITE: usize = 64 << 10;
 
 /// A trace that can be appended to. It holds no descriptor, as an application may close any.

@@ -16,9 +16,6 @@ use crate::{
 /// Past this many the set starts again, to bound its memory. Sealing drops what is then repeated.
 const REMEMBERED_PIECES: usize = 1 << 18;
 
-/// Content this long is worth a second thread.
-const SHARED_WORK: usize = 8 * limits::PIECE;
-
 pub struct ProcessWriter {
     pub(super) file: TraceFile,
     pub(super) id: u64,
@@ -88,11 +85,6 @@ impl ProcessWriter {
         let mut runs = runs.into_iter().peekable();
         while let Some(mut run) = runs.next() {
             blob.length += run.len() as u64;
-            if partial.is_empty() && run.len() >= SHARED_WORK {
-                let (whole, rest) = run.split_at(run.len() - run.len() % limits::PIECE);
-                blob.pieces.extend(self.store_on_two_threads(whole)?);
-                run = rest;
-            }
             while !run.is_empty() {
                 let (head, tail) = run.split_at(run.len().min(limits::PIECE - partial.len()));
                 run = tail;
@@ -111,26 +103,6 @@ impl ProcessWriter {
             blob.pieces.push(self.store_piece(&partial)?);
         }
         Ok(blob)
-    }
-
-    /// One thread hashes while the other writes. More would only wait for the file.
-    fn store_on_two_threads(&self, pieces: &[u8]) -> Result<Vec<PieceId>> {
-        let store = |half: &[u8]| {
-            half.chunks(limits::PIECE)
-                .map(|piece| self.store_piece(piece))
-                .collect::<Result<Vec<_>>>()
-        };
-        let (first, second) = pieces.split_at((pieces.len() / 2).next_multiple_of(limits::PIECE));
-        std::thread::scope(|scope| {
-            let other = std::thread::Builder::new().spawn_scoped(scope, || store(second));
-            let first = store(first)?;
-            // A process that may have no more threads does it all on this one.
-            let second = other
-                .ok()
-                .and_then(|other| other.join().ok())
-                .unwrap_or_else(|| store(second))?;
-            Ok([first, second].concat())
-        })
     }
 
     /// The value that stands for `bytes`: themselves if they are few, else a blob.
@@ -182,7 +154,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = TraceFile::create(&folder.path().join("trace")).unwrap();
         let writer = ProcessWriter::start(file.clone(), &Process::default(), u64::MAX).unwrap();
-        let words = 0..(SHARED_WORK + 3 * limits::PIECE + 20) as u32 / 4;
+        let words = 0..(3 * limits::PIECE + 20) as u32 / 4;
         let content: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
         for cut in [0, 5, limits::PIECE, content.len() - 5] {
             let blob = writer
