@@ -51,9 +51,6 @@ class Bench:
 
     def recorders(self) -> dict[str, dict[str, str]]:
         recorders = {"alone": {}, "clrr": self.shim()}
-        floor = compiled("bench/floor.c", self.programs, "-shared", "-fPIC")
-        # The floor finds the loader only in the global scope, where a plug-in does not put it.
-        recorders["floor"] = {"LD_PRELOAD": f"{floor} libOpenCL.so.1", "FLOOR_FILE": str(self.trace)}
         if self.peer:
             logging = {"CLI_CallLogging": "1", "CLI_LogToFile": "1", "CLI_DumpDir": str(self.trace.parent)}
             recorders["peer"] = {"LD_PRELOAD": str(self.peer), "LD_LIBRARY_PATH": str(self.peer.parent), **logging}
@@ -76,9 +73,11 @@ def compare(title: str, unit: str, runs: dict[str, list[Run]], base: str) -> Non
 
 
 def calls(bench: Bench) -> None:
+    floor = compiled("bench/floor.c", bench.programs, "-shared", "-fPIC")
+    recorders = {**bench.recorders(), "floor": {"LD_PRELOAD": str(floor), "FLOOR_FILE": str(bench.trace)}}
     for threads in bench.threads:
         command: Command = [bench.program("callstorm"), 2 * MILLION, threads]
-        runs = bench.in_turn(command, bench.recorders())
+        runs = bench.in_turn(command, recorders)
         compare(f"callstorm, {threads} threads", "ns a call", runs, "floor")
 
 
