@@ -69,7 +69,8 @@ conda_packages() {
     local verb=create
     [[ -d $lab/$1/conda-meta ]] && verb=install
     micromamba "$verb" --yes --quiet --root-prefix "$lab/mamba" --prefix "$lab/$1" \
-        --override-channels --channel conda-forge "${@:2}"
+        --override-channels --channel conda-forge "${@:2}" ||
+        die "micromamba could not install ${*:2}. Behind a proxy with its own certificate, set REQUESTS_CA_BUNDLE"
     note_packages "$@"
 }
 
