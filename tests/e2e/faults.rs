@@ -217,10 +217,6 @@ fn a_long_run_keeps_its_set_up_builds_failures_and_newest_calls() {
         clrr_format::Value::Bytes(199_999_i32.to_ne_bytes()[..].into())
     );
     let replay = dir.clrr("replay t.cltrace").on(Driver::Pocl3).run();
-    assert_eq!(
-        replay.stdout.matches("same success").count().min(1),
-        1,
-        "{replay}"
-    );
+    replay.stdout_has("3 builds: same success");
     assert_eq!(trace.builds().unwrap().len(), 3);
 }
