@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
 use clrr_format::api::{Function, size_not_to_ask_for};
+use clrr_format::objects_in;
 
 use crate::raw::{RawCall, out};
 use crate::{alter, system};
@@ -212,12 +213,4 @@ impl Own {
         }
         objects.into_iter().map(|object| object as u64).collect()
     }
-}
-
-pub fn objects_in(answer: &[u8]) -> impl Iterator<Item = u64> {
-    answer
-        .as_chunks()
-        .0
-        .iter()
-        .map(|object| usize::from_ne_bytes(*object) as u64)
 }

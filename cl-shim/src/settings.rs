@@ -8,6 +8,7 @@ use clrr_format::settings as names;
 
 pub struct Settings {
     pub trace: Option<PathBuf>,
+    pub trace_id: Option<u64>,
     pub mimic: Option<PathBuf>,
     pub data: bool,
     pub max_size: u64,
@@ -24,6 +25,9 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         .and_then(|size| size.parse().ok());
     Settings {
         trace: env::var_os(names::TRACE).and_then(|path| std::path::absolute(path).ok()),
+        trace_id: env::var(names::TRACE_ID)
+            .ok()
+            .and_then(|id| u64::from_str_radix(&id, 16).ok()),
         mimic: env::var_os(names::MIMIC).map(PathBuf::from),
         data,
         max_size: max_size.unwrap_or(names::default_max_size(data)),

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clrr_format::{Error, Trace, limits};
-use tempfile::TempDir;
 
 use crate::launch;
 use crate::output::note;
+use crate::staging::Staging;
 
 pub const EXTENSION: &str = "cltrace";
 const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "tgz", "xz", "zip", "zst"];
@@ -35,7 +35,9 @@ pub fn open_trace(path: &Path) -> Result<Trace> {
         ));
     }
     if let Some(stop) = trace.stop() {
-        note(format_args!("{name}: the recording ended early, as {stop}"));
+        note(format_args!(
+            "{name}: some of the run was not recorded, as {stop}"
+        ));
     }
     Ok(trace)
 }
@@ -96,7 +98,7 @@ pub struct Draft {
     force: bool,
     is_folder: bool,
     /// On the same file system as `path`, so that finishing is a rename.
-    staging: TempDir,
+    staging: Staging,
 }
 
 impl Draft {
@@ -133,10 +135,8 @@ impl Draft {
             true => std::path::absolute(path)?,
             false => folder_of(path)?,
         };
-        let staging = tempfile::Builder::new()
-            .prefix(".clrr-")
-            .tempdir_in(parent)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        let staging =
+            Staging::inside(&parent).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Draft {
             path: path.into(),
             force,
@@ -162,7 +162,7 @@ impl Draft {
 
     pub fn finish(self) -> Result<()> {
         let moved = if self.is_folder && self.path.is_dir() {
-            self.move_entries()
+            self.staging.uninterrupted(|| self.move_entries())
         } else {
             // Something may have taken the name meanwhile.
             check_free(&self.path, self.force, self.is_folder)?;

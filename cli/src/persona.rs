@@ -8,7 +8,9 @@ use clrr_format::{Call, Entry, Handle, RecordedBuild, Reply, Trace, Value};
 use opencl_sys::CL_INVALID_PLATFORM;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::present::words::count;
+use crate::output::note;
+use crate::present::quote::one_line;
+use crate::present::words::{count, list};
 
 /// Applications ask about the machine as they start, so the rest of a long run is not read.
 const CALLS_READ: u64 = 1_000_000;
@@ -33,6 +35,13 @@ pub fn of(trace: &Trace, process: Option<usize>, local_device: String) -> Result
             count(outlines.len(), "process")
         )
     })?;
+    let partial = outline.partly_described().map(|it| one_line(it.name()));
+    if let partial @ [_, ..] = &partial.collect::<Vec<_>>()[..] {
+        note(format_args!(
+            "of {}, the trace has only what the application itself saw; a recording of clinfo has the rest",
+            list(partial, 4)
+        ));
+    }
     let mut persona = Persona {
         platforms: outline.platforms().cloned().collect(),
         devices: outline.devices().cloned().collect(),
@@ -55,7 +64,9 @@ pub fn of(trace: &Trace, process: Option<usize>, local_device: String) -> Result
     for build in trace.builds()? {
         // Another process of the same run has the same handles for the same devices.
         let is_same_machine = outlines[build.process].devices().eq(outline.devices());
-        if is_same_machine && seen.insert((build.identity(), build.devices.clone())) {
+        // What a stand-in built says nothing of the device that it stood in for.
+        let is_genuine = build.is_copied || !outlines[build.process].is_mimicked();
+        if is_same_machine && is_genuine && seen.insert((build.identity(), build.devices.clone())) {
             let replies = (build.process == process).then_some(&kernels);
             persona.builds.extend(known_build(trace, &build, replies)?);
         }

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
-use clrr_format::{Error, Exit, Process, Run, Sealed, Trace, TraceFile, machine_token, settings};
+use clrr_format::{Error, Exit, Run, Sealed, TraceFile, settings};
 
 use crate::files::{EXTENSION, folder_of};
-use crate::launch::{self, Application, Variables};
+use crate::launch::{Application, Variables};
 use crate::output::note;
 use crate::present::quote;
 use crate::present::words::{count, size};
+use crate::sealing::{self, Drivers};
 use crate::summary::cached_programs;
 
 /// Less would not hold the description of the devices and a few chunks.
@@ -44,16 +45,19 @@ fn parse_bound(text: &str) -> Result<ByteSize, String> {
 }
 
 impl Options {
+    fn max_size(&self) -> u64 {
+        let default = settings::default_max_size(self.data);
+        self.max_size.map_or(default, |size| size.as_u64())
+    }
+
     /// What tells the shim to record into `trace`. Every setting is given, so none is inherited.
     pub fn variables(&self, trace: &Path) -> Result<Variables> {
         let switch = |is_on| OsString::from(if is_on { "1" } else { "0" });
-        let max_size = self
-            .max_size
-            .map_or(settings::default_max_size(self.data), |size| size.as_u64());
         Ok(vec![
             (settings::TRACE, std::path::absolute(trace)?.into()),
+            (settings::TRACE_ID, OsString::new()),
             (settings::DATA, switch(self.data)),
-            (settings::MAX_SIZE, max_size.to_string().into()),
+            (settings::MAX_SIZE, self.max_size().to_string().into()),
             (settings::NO_BINARIES, switch(self.no_binaries)),
         ])
     }
@@ -93,6 +97,12 @@ impl Recording {
             first.display()
         );
         if force && first.is_file() {
+            if let Some(pid) = sealing::writer_of(&first) {
+                bail!(
+                    "process {pid} is still recording into {}; wait until it ends, or choose another name",
+                    first.display()
+                );
+            }
             std::fs::remove_file(&first)
                 .with_context(|| format!("cannot replace {}", first.display()))?;
         }
@@ -126,24 +136,33 @@ impl Recording {
         mut variables: Variables,
     ) -> Result<Exit> {
         variables.extend(options.variables(self.file.path())?);
+        variables.push((settings::TRACE_ID, format!("{:x}", self.file.id()).into()));
         variables.push((settings::SUPERVISED, "1".into()));
         let exit = application
             .run(&variables)
             .inspect_err(|_| self.discard())?;
         // The application has run, so nothing from here on may change the exit status.
-        if let Err(error) = self.seal_and_report(application, exit) {
+        if let Err(error) = self.seal_and_report(application, options, exit) {
             note(format_args!("{}: {error:#}", self.name.display()));
         }
         Ok(exit)
     }
 
+    /// Unless another run has put its own trace there.
     fn discard(&self) {
-        let _ = std::fs::remove_file(self.file.path());
+        if self.file.read().is_ok() {
+            let _ = std::fs::remove_file(self.file.path());
+        }
     }
 
-    fn seal_and_report(&self, application: &Application, exit: Exit) -> Result<()> {
+    fn seal_and_report(
+        &self,
+        application: &Application,
+        options: &Options,
+        exit: Exit,
+    ) -> Result<()> {
         let command = application.words;
-        let unsealed = Trace::open(self.file.path())?;
+        let unsealed = self.file.read().context("this run has no trace")?;
         if unsealed.processes().is_empty() && unsealed.stop().is_none() {
             let why = application.why_nothing_was_recorded();
             note(format_args!(
@@ -160,8 +179,18 @@ impl Recording {
                 .collect(),
             exit,
         };
-        let sealed = self.file.add_run(&run).and_then(|()| seal(&self.file));
-        let trace = Trace::open(self.file.path())?;
+        if let Err(error) = self.file.add_run(&run) {
+            self.file.mark_stopped((&error).into())?;
+        }
+        sealing::describe_other_devices(
+            &self.file,
+            &unsealed,
+            Drivers::AsRecorded,
+            options.max_size(),
+        );
+        drop(unsealed);
+        let sealed = sealing::seal(&self.file);
+        let trace = self.file.read()?;
         let (name, outline) = (self.name.display(), trace.outline()?);
         let mut message = format!(
             "recorded {} in {name} ({})",
@@ -169,7 +198,7 @@ impl Recording {
             size(trace.size())
         );
         match (trace.stop(), sealed) {
-            (Some(stop), _) => message += &format!(". The recording ended early, as {stop}"),
+            (Some(stop), _) => message += &format!(". Some of the run was not recorded, as {stop}"),
             (None, Ok(Sealed::Done)) => {}
             (None, Ok(Sealed::StillWritten { pid })) => {
                 message += &format!(
@@ -177,7 +206,7 @@ impl Recording {
                 )
             }
             (None, Err(error)) => {
-                message += &format!(". It is whole, but could not be compressed: {error}")
+                message += &format!(". It is whole, but could not be compressed: {error:#}")
             }
         }
         let dropped: u64 = outline
@@ -204,12 +233,4 @@ impl Recording {
         ));
         Ok(())
     }
-}
-
-/// Seals the trace, unless a process on this machine is still recording into it.
-pub fn seal(file: &TraceFile) -> clrr_format::Result<Sealed> {
-    let here = machine_token(file.id());
-    clrr_format::seal(file, |process: &Process| {
-        process.machine == here && launch::is_running(process.pid)
-    })
 }

@@ -23,6 +23,8 @@ pub enum Error {
     Limit(String),
     #[error("the file was replaced by another trace")]
     Replaced,
+    #[error(transparent)]
+    Unwritten(crate::Stop),
 }
 
 impl Error {

@@ -25,7 +25,7 @@ fn put(header: &mut [u8; HEADER], offset: usize, bytes: &[u8]) {
     header[offset..offset + bytes.len()].copy_from_slice(bytes);
 }
 
-/// Why a recording ended before its application did.
+/// Why some of a run is not in its trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
     #[error("the disk or the quota was full")]
@@ -36,6 +36,29 @@ pub enum Stop {
     Unwritable,
     #[error("the recorder met a fault of its own")]
     Fault,
+    #[error("the limit on open files (ulimit -n) was reached")]
+    NoDescriptors,
+    #[error("the bound on the trace's size (--max-size) was reached")]
+    Bound,
+}
+
+impl Stop {
+    pub(crate) fn to_byte(stop: Option<Stop>) -> u8 {
+        stop.map_or(0, |stop| stop as u8)
+    }
+
+    fn from_byte(byte: u8) -> Option<Stop> {
+        use Stop::*;
+        let all = [
+            DiskFull,
+            FileTooLarge,
+            Unwritable,
+            Fault,
+            NoDescriptors,
+            Bound,
+        ];
+        all.into_iter().find(|stop| *stop as u8 == byte)
+    }
 }
 
 impl From<&Error> for Stop {
@@ -46,6 +69,13 @@ impl From<&Error> for Stop {
                 Stop::DiskFull
             }
             Error::Io(error) if error.kind() == FileTooLarge => Stop::FileTooLarge,
+            #[cfg(unix)]
+            Error::Io(error)
+                if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) =>
+            {
+                Stop::NoDescriptors
+            }
+            Error::Unwritten(stop) => *stop,
             _ => Stop::Unwritable,
         }
     }
@@ -60,6 +90,10 @@ pub(crate) struct FileHeader {
     /// Set once a sealed copy has taken this file's name.
     pub retired: bool,
     pub stop: Option<Stop>,
+    /// How many processes have added themselves.
+    pub processes: u32,
+    /// How many of the file's bytes do not count towards the bound on its size.
+    pub past_bound: u64,
 }
 
 impl FileHeader {
@@ -70,10 +104,12 @@ impl FileHeader {
         put(
             &mut header,
             12,
-            &[self.retired.into(), self.stop.map_or(0, |stop| stop as u8)],
+            &[self.retired.into(), Stop::to_byte(self.stop)],
         );
         put(&mut header, 16, &self.id.to_le_bytes());
         put(&mut header, 24, &self.sealed_length.to_le_bytes());
+        put(&mut header, 32, &self.past_bound.to_le_bytes());
+        put(&mut header, 40, &self.processes.to_le_bytes());
         let check = xxh3_64(&header[..56]);
         put(&mut header, 56, &check.to_le_bytes());
         header
@@ -98,17 +134,13 @@ impl FileHeader {
         if xxh3_64(&header[..56]) != u64_at(header, 56) {
             return Err(Error::damaged("its header fails its checksum"));
         }
-        let stops = [
-            Stop::DiskFull,
-            Stop::FileTooLarge,
-            Stop::Unwritable,
-            Stop::Fault,
-        ];
         Ok(FileHeader {
             id: u64_at(header, 16),
             sealed_length: u64_at(header, 24),
             retired: header[12] != 0,
-            stop: stops.into_iter().find(|stop| *stop as u8 == header[13]),
+            stop: Stop::from_byte(header[13]),
+            past_bound: u64_at(header, 32),
+            processes: u32_at(header, 40),
         })
     }
 }
@@ -122,6 +154,11 @@ pub(crate) struct StreamPlace {
     pub calls_before: u64,
 }
 
+impl StreamPlace {
+    /// Set in the number of a stream that holds only ordinary calls.
+    pub const ROLLS: u32 = 1 << 31;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Holds {
     Records(StreamPlace),
@@ -130,6 +167,7 @@ pub(crate) enum Holds {
     Run,
     #[cfg(feature = "read")]
     Outline,
+    Surroundings(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,12 +179,16 @@ pub(crate) struct ChunkHeader {
     pub expanded: u32,
     /// Rewritten as the chunk fills, so outside the header's own check.
     pub used: u32,
+    /// Why the file lacks some of a process's records. Sealing moves it to the file's header.
+    #[cfg(feature = "read")]
+    pub stop: Option<Stop>,
     /// Of the used bytes; 0 while the chunk is open.
     pub checksum: u64,
 }
 
 impl ChunkHeader {
     pub const USED_AT: usize = 48;
+    pub const STOP_AT: usize = 52;
     pub const CHECKSUM_AT: usize = 56;
 
     pub fn empty(holds: Holds, capacity: usize) -> ChunkHeader {
@@ -155,6 +197,8 @@ impl ChunkHeader {
             capacity: capacity as u32,
             expanded: 0,
             used: 0,
+            #[cfg(feature = "read")]
+            stop: None,
             checksum: 0,
         }
     }
@@ -194,6 +238,10 @@ impl ChunkHeader {
             Holds::Run => 4,
             #[cfg(feature = "read")]
             Holds::Outline => 5,
+            Holds::Surroundings(process) => {
+                put(&mut header, 16, &process.to_le_bytes());
+                6
+            }
         };
         put(&mut header, 8, &self.capacity.to_le_bytes());
         put(&mut header, 12, &self.expanded.to_le_bytes());
@@ -224,6 +272,7 @@ impl ChunkHeader {
             3 => Holds::Process(u64_at(header, 16)),
             4 => Holds::Run,
             5 => Holds::Outline,
+            6 => Holds::Surroundings(u64_at(header, 16)),
             _ => return None,
         };
         let chunk = ChunkHeader {
@@ -231,12 +280,15 @@ impl ChunkHeader {
             capacity: u32_at(header, 8),
             expanded: u32_at(header, 12),
             used: u32_at(header, Self::USED_AT),
+            stop: Stop::from_byte(header[Self::STOP_AT])
+                .filter(|_| matches!(holds, Holds::Process(_))),
             checksum: u64_at(header, Self::CHECKSUM_AT),
         };
         // Otherwise each use of one byte of content could cost the reading of a whole piece.
         let has_shrunk = chunk.expanded == 0 || chunk.used < chunk.expanded;
         let is_sound = has_shrunk && chunk.used <= chunk.capacity;
-        (is_sound && u32_at(header, Self::USED_AT + 4) == 0).then_some(chunk)
+        (is_sound && u32_at(header, Self::STOP_AT) == Stop::to_byte(chunk.stop).into())
+            .then_some(chunk)
     }
 
     /// The length of the payload once decompressed.

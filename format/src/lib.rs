@@ -25,6 +25,7 @@
 
 pub mod api;
 pub mod codec;
+mod description;
 mod error;
 mod layout;
 pub mod limits;
@@ -38,6 +39,7 @@ pub mod settings;
 mod value;
 mod write;
 
+pub use description::*;
 pub use error::{Error, Result};
 pub use layout::Stop;
 #[cfg(feature = "read")]
@@ -46,7 +48,7 @@ pub use record::*;
 #[cfg(feature = "read")]
 pub use seal::{Composer, ProcessComposer, Sealed, seal};
 pub use value::*;
-pub use write::{ProcessWriter, Stream, TraceFile, machine_token};
+pub use write::{Need, ProcessWriter, Shortfall, Stream, TraceFile, machine_token};
 
 /// The version of the format that this writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

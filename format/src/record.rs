@@ -1,12 +1,11 @@
 //! What a trace says: its calls, and what the shim noted beside them.
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::BString;
 use clrr_source::PathStyle;
-use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Arguments, Extent, Function, ImageKind, Kind, Role, Shape};
-use crate::{Blob, Handle, Value};
+use crate::api::{Arguments, Extent, Function, ImageKind, Role, Shape};
+use crate::{Blob, Description, Handle, Value};
 
 static ABSENT: Value = Value::Null;
 
@@ -122,69 +121,6 @@ impl<Image: Fn(Handle) -> Option<ImageKind>> Arguments for WithImages<'_, Image>
     }
 }
 
-/// One answer to one of the shim's own queries.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reply {
-    pub query: u32,
-    /// The driver's bytes, or its status. Handles in it are ids of eight bytes each.
-    pub answer: Result<BString, i32>,
-}
-
-/// What a platform or a device answered to every known query.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Description {
-    pub handle: Handle,
-    /// The platform of a device; null for a platform.
-    pub platform: Handle,
-    pub replies: Vec<Reply>,
-}
-
-impl Description {
-    pub fn reply(&self, query: u32) -> Option<&Result<BString, i32>> {
-        self.replies
-            .iter()
-            .find(|reply| reply.query == query)
-            .map(|reply| &reply.answer)
-    }
-
-    /// A text answer without its NUL; empty if there is none.
-    pub fn text(&self, query: u32) -> &BStr {
-        let bytes = self.reply(query).and_then(|answer| answer.as_ref().ok());
-        until_nul(bytes.map_or(&[], |bytes| bytes))
-    }
-
-    /// The name of the platform or the device.
-    pub fn name(&self) -> &BStr {
-        self.text(match self.handle.kind() {
-            Some(Kind::Device) => CL_DEVICE_NAME,
-            _ => CL_PLATFORM_NAME,
-        })
-    }
-
-    /// `CPU`, `GPU`, `accelerator` or `custom`.
-    pub fn device_kind(&self) -> &'static str {
-        match self.number(CL_DEVICE_TYPE).unwrap_or(0) {
-            bits if bits & CL_DEVICE_TYPE_CPU != 0 => "CPU",
-            bits if bits & CL_DEVICE_TYPE_GPU != 0 => "GPU",
-            bits if bits & CL_DEVICE_TYPE_ACCELERATOR != 0 => "accelerator",
-            _ => "custom",
-        }
-    }
-
-    /// A numeric answer of any width.
-    pub fn number(&self, query: u32) -> Option<u64> {
-        let bytes = self.reply(query)?.as_ref().ok()?;
-        let mut word = [0; 8];
-        word.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        Some(u64::from_le_bytes(word))
-    }
-}
-
-/// The text of a C string.
-pub fn until_nul(bytes: &[u8]) -> &BStr {
-    bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())].as_bstr()
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredHeader {
     pub path: BString,
@@ -242,6 +178,35 @@ pub enum Note {
     },
     /// Something that the recording leaves out, in words.
     Omitted(String),
+    /// Some answers of a platform or a device that the application has not opened. Of a platform,
+    /// also when it may have devices that are not described.
+    PartlyDescribed(Description),
+    /// The process ran under `clrr mimic`, and its platforms and devices are those of another trace.
+    /// Once there is one, this has the local platform and device that do all their work.
+    Mimicked(Option<Box<[Description; 2]>>),
+    /// The result of the latest build of `program` was copied from the mimicked trace.
+    CopiedBuild {
+        program: Handle,
+    },
+}
+
+impl Note {
+    /// The platforms and devices that it describes.
+    pub fn descriptions(&self) -> &[Description] {
+        match self {
+            Note::Described(one) | Note::PartlyDescribed(one) => std::slice::from_ref(one),
+            Note::Mimicked(Some(local)) => &local[..],
+            _ => &[],
+        }
+    }
+
+    pub fn descriptions_mut(&mut self) -> &mut [Description] {
+        match self {
+            Note::Described(one) | Note::PartlyDescribed(one) => std::slice::from_mut(one),
+            Note::Mimicked(Some(local)) => &mut local[..],
+            _ => &mut [],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -294,6 +259,14 @@ pub struct Process {
     /// Tick 0, in nanoseconds since 1970.
     pub started: u64,
     pub nanoseconds_per_tick: f64,
+}
+
+/// What another process needs, beside [`Process::environment`], to find the same drivers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Surroundings {
+    /// `None` for the system's.
+    pub loader: Option<BString>,
+    pub library_path: Option<BString>,
 }
 
 impl Process {

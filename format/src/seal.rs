@@ -13,7 +13,8 @@ use crate::layout::{self, ChunkHeader, FileHeader, HEADER, Holds};
 use crate::read::Chunk;
 use crate::write::{replace, write_at};
 use crate::{
-    Entry, Error, Process, ProcessWriter, Result, Run, Stream, Trace, TraceFile, codec, limits,
+    Entry, Error, Need, Process, ProcessWriter, Result, Run, Stream, Trace, TraceFile, codec,
+    limits,
 };
 
 /// A small trace is what gets attached to a report, and squeezing it takes no time.
@@ -32,8 +33,13 @@ pub enum Sealed {
 
 /// Replaces the trace with a sealed copy. If that fails, the trace stays as it was.
 ///
-/// `is_running` tells whether a process of the trace may still write to it.
-pub fn seal(file: &TraceFile, is_running: impl Fn(&Process) -> bool) -> Result<Sealed> {
+/// The copy is made in `folder`, which is on the trace's file system. `is_running` tells whether a
+/// process of the trace may still write to it.
+pub fn seal(
+    file: &TraceFile,
+    folder: &Path,
+    is_running: impl Fn(&Process) -> bool,
+) -> Result<Sealed> {
     let mut locked = file.lock()?;
     let trace = Trace::from_file(locked.file.try_clone()?)?;
     if let Some(process) = trace.processes().iter().find(|process| is_running(process)) {
@@ -44,7 +50,7 @@ pub fn seal(file: &TraceFile, is_running: impl Fn(&Process) -> bool) -> Result<S
         return Err(Error::damaged(damage));
     }
     let path = file.path().canonicalize()?;
-    replace(sealed_copy(&trace, &path)?, &path)?;
+    replace(sealed_copy(&trace, &folder.join("sealed"))?, &path)?;
     locked.header.retired = true;
     locked.write_header()?;
     Ok(Sealed::Done)
@@ -79,6 +85,8 @@ fn sealed_copy(trace: &Trace, path: &Path) -> Result<NamedTempFile> {
     let header = FileHeader {
         sealed_length: copy.as_file().metadata()?.len(),
         retired: false,
+        stop: trace.stop(),
+        past_bound: 0,
         ..trace.file.header
     };
     write_at(copy.as_file(), 0, &header.to_bytes())?;
@@ -90,7 +98,7 @@ fn copy_chunks(trace: &Trace, level: i32, out: &mut BufWriter<&File>) -> Result<
     let mut seen = FxHashSet::default();
     let is_wanted = |chunk: &&Chunk| match chunk.header.holds {
         Holds::Piece(id) => seen.insert(id),
-        holds => holds != Holds::Outline,
+        holds => !matches!(holds, Holds::Outline | Holds::Surroundings(_)),
     };
     let chunks: &[&Chunk] = &trace.chunks.iter().filter(is_wanted).collect::<Vec<_>>();
     let threads = std::thread::available_parallelism()
@@ -186,7 +194,7 @@ impl Composer {
     }
 
     pub fn process(&mut self, process: &Process) -> Result<ProcessComposer> {
-        let writer = ProcessWriter::start(self.file.clone(), process, u64::MAX)?;
+        let writer = ProcessWriter::start(self.file.clone(), process, u64::MAX);
         Ok(ProcessComposer {
             stream: writer.kept_stream(),
             writer,
@@ -235,7 +243,10 @@ impl ProcessComposer {
                 let time = self.place(noted.thread, noted.time)?;
                 self.stream.note(time, &noted.note)
             }
-            Entry::Gap(gap) => self.stream.skip(gap.calls.unwrap_or(0)),
+            Entry::Gap(gap) => {
+                self.stream.skip(gap.calls.unwrap_or(0));
+                Ok(())
+            }
         }
     }
 
@@ -248,6 +259,9 @@ impl ProcessComposer {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.stream.close()
+        self.stream.close();
+        self.writer.catch_up(Need::SetUp, []);
+        let shortfall = self.writer.shortfall();
+        shortfall.map_or(Ok(()), |it| Err(Error::Unwritten(it.why)))
     }
 }

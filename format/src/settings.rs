@@ -1,4 +1,9 @@
-//! The environment variables through which the shim is told what to do.
+//! The environment variables through which the shim is told what to do, and those that it reads.
+
+use std::env;
+use std::ffi::OsString;
+
+use bstr::{BString, ByteSlice};
 
 /// The name that the shim is unpacked under. On Windows it takes the loader's.
 pub const SHIM_FILE: &str = std::cfg_select! {
@@ -9,6 +14,8 @@ pub const SHIM_FILE: &str = std::cfg_select! {
 
 /// The trace to append to. Without it, the shim records nothing.
 pub const TRACE: &str = "CLRR_TRACE";
+/// The id that the trace must have, in hexadecimal, lest a run join one that has replaced its own.
+pub const TRACE_ID: &str = "CLRR_TRACE_ID";
 /// Set to record the contents of buffers, images and SVM.
 pub const DATA: &str = "CLRR_DATA";
 /// The bound on the trace, in bytes.
@@ -28,7 +35,7 @@ pub const fn default_max_size(has_data: bool) -> u64 {
 
 /// The rank that an MPI launcher or Slurm gave this process.
 pub fn rank() -> Option<u32> {
-    let from = |name| std::env::var(name).ok()?.parse().ok();
+    let from = |name| env::var(name).ok()?.parse().ok();
     let from_mpi = [
         "OMPI_COMM_WORLD_RANK",
         "PMIX_RANK",
@@ -40,4 +47,54 @@ pub fn rank() -> Option<u32> {
     .find_map(from);
     // A batch script has a task number too, but only a task that `srun` started has a step.
     from_mpi.or_else(|| from("SLURM_STEP_ID").and(from("SLURM_PROCID")))
+}
+
+/// How the names of the variables that steer loaders and drivers begin. No other is stored.
+const STEERING: &[&str] = &[
+    "OCL_ICD_",
+    "OPENCL_VENDOR_PATH",
+    "OPENCL_LAYERS",
+    "POCL_",
+    "RUSTICL_",
+    "CLOVER_",
+    "OCLGRIND_",
+    "CL_CONFIG_",
+    "CL_LOG_ERRORS",
+    "IGC_",
+    "AMD_OCL_",
+    "GPU_MAX_",
+    "GPU_SINGLE_ALLOC_PERCENT",
+    "GPU_FORCE_64BIT_PTR",
+    "GPU_DEVICE_ORDINAL",
+    "ROCR_VISIBLE_DEVICES",
+    "HSA_OVERRIDE_GFX_VERSION",
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_CACHE_DISABLE",
+    "ZE_AFFINITY_MASK",
+];
+/// These name other machines.
+const PRIVATE: &str = "POCL_REMOTE";
+
+/// The variables of this process that steer loaders and drivers, in order.
+pub fn steering_variables() -> Vec<(BString, BString)> {
+    let bytes = |text: OsString| BString::from(text.into_encoded_bytes());
+    let steers = |name: &BString| {
+        STEERING.iter().any(|start| name.starts_with_str(start)) && !name.starts_with_str(PRIVATE)
+    };
+    let without_shim = |(name, value): (OsString, OsString)| {
+        if name != "OPENCL_LAYERS" {
+            return Some((bytes(name), bytes(value)));
+        }
+        let others = env::split_paths(&value).filter(|layer| !layer.ends_with(SHIM_FILE));
+        let others = env::join_paths(others)
+            .ok()
+            .filter(|others| !others.is_empty())?;
+        Some((bytes(name), bytes(others)))
+    };
+    let mut variables: Vec<_> = env::vars_os()
+        .filter_map(without_shim)
+        .filter(|(name, _)| steers(name))
+        .collect();
+    variables.sort();
+    variables
 }

@@ -196,7 +196,7 @@ impl Writer<'_> {
     fn copy_content(&self, value: &Value) -> Result<()> {
         if matches!(value, Value::Blob(_) | Value::Parts(_)) {
             for piece in self.trace.pieces(value) {
-                self.out.writer.store_piece(&piece?)?;
+                self.out.writer.store_blob([&piece?[..]])?;
             }
         }
         Ok(())
@@ -249,7 +249,9 @@ impl Snapshot {
         let out = composer.process(&trace.processes()[self.process])?;
         let mut writer = Writer { trace, out };
         for noted in &trace.outline()?.processes[self.process].notes {
-            if matches!(noted.note, Note::Described(_) | Note::KernelName { .. }) {
+            if !noted.note.descriptions().is_empty()
+                || matches!(noted.note, Note::KernelName { .. })
+            {
                 writer.note(noted.note.clone())?;
             }
         }

@@ -114,7 +114,7 @@ fn is_inherited(name: &OsStr) -> bool {
 }
 
 /// Gives the process a group of its own, out of Ctrl-C's reach, and none of the shell's open files.
-pub(crate) fn separate(command: &mut Command) {
+pub fn separate(command: &mut Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(target_os = "linux")]

@@ -6,6 +6,7 @@
 //! a connection that ends is never mistaken for one.
 
 mod builder;
+mod census;
 mod compare;
 mod confine;
 mod connection;
@@ -26,13 +27,15 @@ mod typedefs;
 mod worker;
 
 pub use builder::Builder;
+pub use census::{Census, Setting};
 pub use clrr_source::{Built, Job, Steps};
 pub use error::{Error, Result};
 pub use extract::Snapshot;
 pub use host::Host;
 pub use judge::Replay;
 pub use keeper::keep;
+pub use launch::separate;
 pub use plan::{Edits, USUAL_TIMEOUT};
 pub use recorded::{DeviceName, RecordedDevice};
 pub use target::{Driver, Survey, Target};
-pub use worker::work;
+pub use worker::{take_census, work};

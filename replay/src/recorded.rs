@@ -47,6 +47,8 @@ impl fmt::Display for DeviceName {
 /// The device on which the application failed, or else the one that it used.
 #[derive(Clone, Copy, Debug)]
 pub struct RecordedDevice<'a> {
+    /// What the application knew it as. Under `clrr mimic`, another device may have done its work.
+    pub handle: Handle,
     pub platform: &'a Description,
     pub device: &'a Description,
 }
@@ -65,14 +67,38 @@ impl<'a> RecordedDevice<'a> {
     pub(crate) fn with_handle(process: &'a ProcessOutline, handle: Handle) -> Option<Self> {
         let device = process.description(handle)?;
         let platform = process.description(device.platform)?;
-        Some(RecordedDevice { platform, device })
+        Some(RecordedDevice {
+            handle,
+            platform,
+            device,
+        })
+    }
+
+    /// The device that really did the work which was given to `handle`, if any did.
+    fn working_for(process: &'a ProcessOutline, handle: Handle) -> Option<Self> {
+        let working = Self::with_handle(process, process.working_for(handle));
+        Some(RecordedDevice {
+            handle,
+            ..working.or_else(|| Self::with_handle(process, handle))?
+        })
     }
 
     /// With a lower number for stronger evidence.
     fn ranked(trace: &Trace, process: &'a ProcessOutline) -> Option<(usize, Self)> {
         let built_on = |only_failures: bool| {
             process.notes.iter().find_map(|noted| match noted.note {
-                Note::Built { device, status, .. } if status != 0 || !only_failures => Some(device),
+                Note::Built {
+                    device,
+                    status,
+                    program,
+                    ..
+                } if status != 0 || !only_failures => {
+                    let copied = Note::CopiedBuild { program };
+                    match status != 0 && process.notes.iter().any(|it| it.note == copied) {
+                        true => Self::with_handle(process, device),
+                        false => Self::working_for(process, device),
+                    }
+                }
                 _ => None,
             })
         };
@@ -83,15 +109,19 @@ impl<'a> RecordedDevice<'a> {
         let mut contexts = process.landmarks.iter().filter(|call| {
             call.function == Function::clCreateContext || call.function.class() == Class::Build
         });
+        let behind = |call: &Call| match call.function.class() {
+            Class::Query => Self::with_handle(process, device_in(call)?),
+            _ => Self::working_for(process, device_in(call)?),
+        };
+        let first = process.devices().next();
         let evidence = [
             built_on(true),
-            fatal.find_map(device_in),
+            fatal.find_map(behind),
             built_on(false),
-            contexts.find_map(device_in),
-            process.devices().next().map(|device| device.handle),
+            contexts.find_map(behind),
+            first.and_then(|device| Self::working_for(process, device.handle)),
         ];
-        let known =
-            |(rank, handle): (_, Option<_>)| Some((rank, Self::with_handle(process, handle?)?));
+        let known = |(rank, device): (_, Option<_>)| Some((rank, device?));
         evidence.into_iter().enumerate().find_map(known)
     }
 

@@ -296,7 +296,7 @@ fn a_size_beyond_what_was_recorded_never_reaches_the_driver() {
         let mut process = composer.process(&trace.processes()[0]).unwrap();
         for mut call in calls.iter().cloned() {
             for piece in call.args.iter().flat_map(|value| trace.pieces(value)) {
-                process.writer.store_piece(&piece.unwrap()).unwrap();
+                process.writer.store_blob([&piece.unwrap()[..]]).unwrap();
             }
             if call.function == function {
                 call.args[function.position(name).unwrap()] = Value::Int(size);

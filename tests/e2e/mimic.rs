@@ -193,3 +193,45 @@ fn kernels_that_are_made_all_at_once_get_their_recorded_answers() {
         there
     );
 }
+
+#[test]
+fn a_mimicked_run_says_who_really_built_and_launched() {
+    let dir = Scratch::new();
+    let gpu = repo("traces/nvidia-h100.cltrace");
+    let record =
+        |command: Cmd, trace: &str| mimic(command, &gpu).recorded(trace).on(Driver::Pocl3).run();
+    let device = |command: &str, pointer: &str| {
+        let json = dir.clrr(command).on(Driver::Pocl3).run().json();
+        json.pointer(pointer).unwrap().as_str().unwrap().to_owned()
+    };
+    record(dir.command(program("no_newlines")), "build").exits(1);
+    record(dir.command(program("mistakes")).arg("work-group"), "launch").exits(1);
+    for trace in ["build", "launch"] {
+        let failed_on = device(&format!("show --json {trace}"), "/failures/0/device");
+        assert!(
+            failed_on.contains("Portable") && failed_on.contains("mimic"),
+            "{failed_on}"
+        );
+        assert!(!failed_on.contains("NVIDIA"));
+        let recorded_on = device(&format!("replay --json {trace}"), "/recorded_on/platform");
+        assert_eq!(recorded_on, "Portable Computing Language");
+    }
+
+    // A result that was copied is the mimicked device's, and says that it is a copy.
+    let fails = || dir.command(program("no_newlines"));
+    fails().recorded("real").on(Driver::Oclgrind).run().exits(1);
+    mimic(fails(), "real")
+        .recorded("copy")
+        .on(Driver::Pocl3)
+        .run()
+        .exits(1);
+    let failed_on = device("show --json copy", "/failures/0/device");
+    assert!(
+        failed_on.contains("Oclgrind") && failed_on.contains("mimicked"),
+        "{failed_on}"
+    );
+
+    // What PoCL built is not passed off as the GPU's result by a second mimic.
+    let again = mimic(fails(), "build").on(Driver::Pocl3).run();
+    again.stderr_has("went to the local driver");
+}

@@ -57,7 +57,7 @@ fn write_narrow_copy(dir: &Scratch) {
             Entry::Call(call) => {
                 let values = call.args.iter().chain(&call.outputs);
                 for piece in values.flat_map(|value| wide.pieces(value)) {
-                    process.writer.store_piece(&piece.unwrap()).unwrap();
+                    process.writer.store_blob([&piece.unwrap()[..]]).unwrap();
                 }
                 process.add(Entry::Call(&narrow_call(call.clone())))
             }

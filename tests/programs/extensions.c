@@ -12,7 +12,8 @@ static void *fetch(struct session s, const char *name) {
 }
 
 // Headers disagree about this provisional extension, so the types are given here.
-static void command_buffer(struct session s) {
+// A session with no context is opened only after the functions are fetched.
+static struct session command_buffer(struct session s) {
     void *(*create)(cl_uint, const cl_command_queue *, const void *, cl_int *) = fetch(s, "clCreateCommandBufferKHR");
     cl_int (*add_launch)(void *, cl_command_queue, const void *, cl_kernel, cl_uint, const size_t *, const size_t *,
                          const size_t *, cl_uint, const void *, void *, void *) = fetch(s, "clCommandNDRangeKernelKHR");
@@ -21,6 +22,7 @@ static void command_buffer(struct session s) {
         fetch(s, "clEnqueueCommandBufferKHR");
     cl_int (*release)(void *) = fetch(s, "clReleaseCommandBufferKHR");
 
+    if (!s.context) s = open_session();
     cl_int value = 40;
     cl_kernel kernel = CREATE(clCreateKernel, build(s, ADD_SOURCE, ""), "add");
     cl_mem buffer = CREATE(clCreateBuffer, s.context, CL_MEM_COPY_HOST_PTR, sizeof value, &value);
@@ -32,6 +34,7 @@ static void command_buffer(struct session s) {
     CHECK(clEnqueueReadBuffer, s.queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL);
     CHECK(release, commands);
     printf("result: %d\n", value);
+    return s;
 }
 
 static void usm(struct session s) {
@@ -100,14 +103,16 @@ static void unknown(struct session s) {
 
 int main(int argc, char **argv) {
     const char *mode = argc == 2 ? argv[1] : "";
-    struct session s = open_session();
-    if (!strcmp(mode, "command-buffer")) command_buffer(s);
+    struct session s = {0};
+    if (!strcmp(mode, "early-command-buffer")) CHECK(clGetPlatformIDs, 1, &s.platform, NULL);
+    else s = open_session();
+    if (strstr(mode, "command-buffer")) s = command_buffer(s);
     else if (!strcmp(mode, "usm")) usm(s);
     else if (!strcmp(mode, "sub-groups")) sub_groups(s);
     else if (!strcmp(mode, "il")) run_il(s, fetch(s, "clCreateProgramWithILKHR"));
     else if (!strcmp(mode, "core-il")) run_il(s, clCreateProgramWithIL);
     else if (!strcmp(mode, "unknown")) unknown(s);
-    else return usage("extensions command-buffer|usm|sub-groups|il|core-il|unknown");
+    else return usage("extensions [early-]command-buffer|usm|sub-groups|il|core-il|unknown");
     close_session(s);
     report_calls();
 }

@@ -8,12 +8,17 @@
 //   -DDEVICE_VENDOR='"name"'         the answer to CL_DEVICE_VENDOR
 //   -DNEEDS_FILE='"path"'            there is no platform unless that file can be read
 //   -DSTART_LIKE_NVIDIA              it aborts unless it can do what NVIDIA's driver does as it starts
+//   -DLOG_AS='"name"'                adds "PROGRAM name EVENT" to the file driver-log when it starts (lists devices),
+//                                    opens (makes a context), names or answers about a device, or polls an event
+//   -DABORT_ON_START                 it aborts when asked for its devices
 // It patches the real driver's dispatch table, so one process cannot use both as distinct drivers.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <ctype.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -206,6 +211,48 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
 }
 #endif
 
+#ifdef ABORT_ON_START
+static cl_int abort_on_start(void) { abort(); }
+#endif
+
+#ifdef LOG_AS
+static void log_event(const char *event) {
+    int log = open("driver-log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    dprintf(log, "%s " LOG_AS " %s\n", program_invocation_short_name, event);
+    close(log);
+}
+
+static cl_int logged_list(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count) {
+    log_event("starts");
+    return real.clGetDeviceIDs(platform, type, room, devices, count);
+}
+
+static cl_int logged_info(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size_out) {
+    int names = name == CL_DEVICE_TYPE || name == CL_DEVICE_PLATFORM || name == CL_DEVICE_VERSION ||
+                (name >= CL_DEVICE_NAME && name <= CL_DRIVER_VERSION);
+    log_event(names ? "names" : "answers");
+    return real.clGetDeviceInfo(device, name, room, value, size_out);
+}
+
+static cl_context logged_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+                                 context_callback callback, void *user_data, cl_int *status) {
+    log_event("opens");
+    return real.clCreateContext(properties, count, devices, callback, user_data, status);
+}
+
+static cl_context logged_context_from_type(const cl_context_properties *properties, cl_device_type type,
+                                           context_callback callback, void *user_data, cl_int *status) {
+    log_event("starts");
+    log_event("opens");
+    return real.clCreateContextFromType(properties, type, callback, user_data, status);
+}
+
+static cl_int logged_poll(cl_event event, cl_event_info name, size_t room, void *value, size_t *size_out) {
+    log_event("polls");
+    return real.clGetEventInfo(event, name, room, value, size_out);
+}
+#endif
+
 #define REPLACE(name, function) {#name, offsetof(cl_icd_dispatch, name), function}
 static const struct replacement {
     const char *name;
@@ -216,6 +263,16 @@ static const struct replacement {
     REPLACE(clGetProgramBuildInfo, build_info),
 #ifdef DEVICE_VENDOR
     REPLACE(clGetDeviceInfo, device_info),
+#endif
+#ifdef ABORT_ON_START
+    REPLACE(clGetDeviceIDs, abort_on_start),
+#endif
+#ifdef LOG_AS
+    REPLACE(clGetDeviceIDs, logged_list),
+    REPLACE(clGetDeviceInfo, logged_info),
+    REPLACE(clCreateContext, logged_context),
+    REPLACE(clCreateContextFromType, logged_context_from_type),
+    REPLACE(clGetEventInfo, logged_poll),
 #endif
 #ifdef MISCOMPILE_KERNEL
     REPLACE(clCreateKernel, create_kernel),

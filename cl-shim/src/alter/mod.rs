@@ -4,6 +4,7 @@ mod mimic;
 mod stale_binaries;
 mod timing;
 
+pub use self::mimic::{is_copied_build, is_mimicking, local_device};
 use crate::raw::RawCall;
 use crate::settings::SETTINGS;
 

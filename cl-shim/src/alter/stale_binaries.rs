@@ -27,10 +27,7 @@ pub fn handle(call: RawCall) -> Option<u64> {
                 .own()
                 .ask(call.function, &[call.word(0)], CL_DRIVER_VERSION)
                 .ok()?;
-            let suffix = format!(
-                " (clrr {:08x})\0",
-                Recorder::get()?.output.file().id() as u32
-            );
+            let suffix = format!(" (clrr {:08x})\0", Recorder::get()?.trace_id as u32);
             Some(call.answer(&[until_nul(&version), suffix.as_bytes()].concat()))
         }
         Function::clGetProgramInfo if call.word(1) == CL_PROGRAM_BINARIES.into() => {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use clrr_format::api::Shape;
-use clrr_format::{Note, Value, limits};
+use clrr_format::{Error, Note, Stop, Value, limits};
 
 use crate::raw::Pointer;
 use crate::record::Writer;
@@ -17,7 +17,7 @@ pub struct Area {
 }
 
 impl Area {
-    fn span(self) -> Range<usize> {
+    pub fn span(self) -> Range<usize> {
         let start = self.pointer.address();
         start..start.saturating_add(self.shape.span())
     }
@@ -42,17 +42,21 @@ impl Area {
 
     pub fn store(self, writer: &mut Writer) -> Value {
         let (recorder, length) = (writer.recorder, self.shape.packed_length());
+        // Memory that another API has put on a device is known by nothing else.
+        if !system::starts_readable(self.span()) {
+            return Value::Opaque;
+        }
         let rows = self.pointer.rows(self.shape);
         if length <= limits::INLINE {
             return Value::Bytes(rows.flatten().copied().collect());
         }
-        if recorder.output.has_room_for(length as u64) {
-            return recorder.stored(|output| Ok(Value::Blob(output.store_blob(rows)?.into())));
-        }
-        if !recorder.data.is_full.swap(true, Relaxed) {
-            writer.note(Note::Omitted(
-                "data past the bound on the trace's size (--max-size)".into(),
-            ));
+        match recorder.output.store_data(length, rows) {
+            Ok(blob) => return Value::Blob(blob.into()),
+            Err(Error::Unwritten(Stop::Bound)) if !recorder.data.is_full.swap(true, Relaxed) => {
+                let what = "data past the bound on the trace's size (--max-size)";
+                writer.note(Note::Omitted(what.into()));
+            }
+            Err(_) => {}
         }
         Value::Opaque
     }

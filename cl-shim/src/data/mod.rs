@@ -3,6 +3,8 @@
 //! They are read after the driver has accepted the call, which shows that the memory exists.
 
 mod area;
+mod command;
+mod commands;
 mod pending;
 mod regions;
 
@@ -15,14 +17,13 @@ use opencl_sys::*;
 use rustc_hash::FxHashSet;
 
 use self::area::Area;
-use self::pending::{Awaited, Pending};
+use self::command::{Awaited, Command};
+use self::pending::{Pending, Wanted};
+pub use self::regions::Allocation;
 use self::regions::{Mapping, Regions};
 use crate::raw::RawCall;
 use crate::record::{Outcome, Recorder, Writer, lock};
 use crate::settings::SETTINGS;
-
-/// An application that never waits still has its finished commands collected this often.
-const COLLECT_EVERY: usize = 1024;
 
 #[derive(Default)]
 pub struct Data {
@@ -43,7 +44,14 @@ pub fn follows(call: RawCall) -> bool {
 }
 
 fn collect_finished(writer: &mut Writer) {
-    writer.recorder.data.pending.collect(writer);
+    writer.recorder.data.pending.collect(writer, Wanted::All);
+}
+
+/// A driver is done with some memory, and so with whichever commands used it.
+pub fn after_memory_is_freed(writer: &mut Writer) {
+    let pending = &writer.recorder.data.pending;
+    pending.watch_all(None);
+    pending.collect(writer, Wanted::Transfers);
 }
 
 pub fn before_user_event(writer: &mut Writer) {
@@ -79,8 +87,8 @@ pub fn before_unmap(writer: &mut Writer, call: RawCall) -> Value {
 #[inline(never)]
 pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Value> {
     let (recorder, call) = (writer.recorder, outcome.call);
-    if SETTINGS.data && reveals_progress(call) {
-        collect_finished(writer);
+    if SETTINGS.data {
+        collect_what_is_revealed(writer, outcome);
     }
     if outcome.status != 0 {
         return None;
@@ -108,20 +116,48 @@ pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Va
     value
 }
 
-/// Whether the application can learn from this call that earlier commands are over. A blocking
-/// read does not count: it supersedes what it overwrites before anything is collected.
-fn reveals_progress(call: RawCall) -> bool {
+/// Settles the commands that the application can tell from this call to be over. A blocking read
+/// does not count: it supersedes what it overwrites before anything is collected.
+fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
     use Function::*;
+    let (pending, call) = (&writer.recorder.data.pending, outcome.call);
+    // The list of a call that was refused need not exist.
+    if [0, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST].contains(&outcome.status) {
+        let lists = ["wait_list", "events"].map(|name| call.objects(name));
+        if lists.iter().any(|list| !list.is_empty()) {
+            pending.watch(lists.into_iter().flatten());
+        }
+    }
+    match call.function {
+        clEnqueueMarker
+        | clEnqueueBarrier
+        | clEnqueueMarkerWithWaitList
+        | clEnqueueBarrierWithWaitList
+        | clFinish
+        | clReleaseCommandQueue => pending.watch_all(Some(call.word(0))),
+        clMemBlockingFreeINTEL => pending.watch_all(None),
+        _ => {}
+    }
+    let says_it_is_over = || match call.function {
+        clGetEventInfo => {
+            let status = || call.named_pointer("value").get::<i32>(0);
+            call.word(1) == CL_EVENT_COMMAND_EXECUTION_STATUS.into()
+                && status().is_some_and(|status| status <= CL_COMPLETE)
+        }
+        function => function == clGetEventProfilingInfo,
+    };
     let is_blocking = call.function.position_of(Role::Blocking).is_some() && !follows(call);
-    (is_blocking && !reads_back(call))
+    if outcome.status == 0 && says_it_is_over() {
+        pending.collect_after_poll(writer, call.word(0));
+    } else if (is_blocking && !reads_back(call))
         || call.function.class() == Class::Wait
         || matches!(
             call.function,
-            clGetEventInfo
-                | clGetEventProfilingInfo
-                | clMemBlockingFreeINTEL
-                | clReleaseCommandQueue
+            clMemBlockingFreeINTEL | clReleaseCommandQueue
         )
+    {
+        collect_finished(writer);
+    }
 }
 
 fn reads_back(call: RawCall) -> bool {
@@ -154,13 +190,7 @@ fn host_memory(data: &Data, call: RawCall) -> Option<(bool, Option<Area>)> {
         .enumerate()
         .find_map(|(position, param)| {
             let (extent, pointer) = (param.role.extent()?, call.pointer(position));
-            let may_be_svm = match param.role {
-                Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => true,
-                Role::HostInit(flags, _) => call.word(flags) & CL_MEM_USE_HOST_PTR != 0,
-                _ => false,
-            };
-            if pointer.is_null() || (may_be_svm && data.regions.locate(pointer.address()).is_some())
-            {
+            if pointer.is_null() || data.regions.in_place_of_host(call, position).is_some() {
                 return None;
             }
             let area = extent.shape(&call).map(|shape| Area { pointer, shape });
@@ -263,15 +293,10 @@ fn follow(writer: &mut Writer, outcome: Outcome, awaited: Option<Awaited>) {
             if !is_own {
                 own.call(Function::clRetainEvent, &[event]);
             }
-            if writer
-                .recorder
-                .data
-                .pending
-                .add(call.route, event, awaited)
-                .is_multiple_of(COLLECT_EVERY)
-            {
-                collect_finished(writer);
-            }
+            let recorder = writer.recorder;
+            let enqueued = writer.latest_time()..recorder.clock.ticks();
+            let command = Command::new(own, call.word(0), event, enqueued, awaited);
+            recorder.data.pending.add(writer, command);
         }
         None if is_own => _ = own.call(Function::clReleaseEvent, &[event]),
         None => {}

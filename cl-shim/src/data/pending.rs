@@ -1,214 +1,161 @@
-//! Commands that have been enqueued, and whose bytes or times are not yet valid.
+//! Finding out which commands are over.
 //!
 //! The application may touch a transfer's memory only once it has learnt that the transfer is
 //! over, and each way of learning that passes through [`Pending`] first.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use clrr_format::api::Function;
-use clrr_format::{Handle, Note, Value};
-use opencl_sys::*;
+use clrr_format::Handle;
+use opencl_sys::CL_COMPLETE;
+use rustc_hash::FxHashSet;
 
 use super::area::Area;
-use crate::record::{Thread, Writer, lock};
-use crate::route::{Own, Route};
+use super::command::Command;
+use super::commands::{Commands, position};
+use crate::record::{Writer, lock};
 
-pub enum Awaited {
-    /// With no ticket, only the moment at which the memory becomes valid matters.
-    Bytes {
-        ticket: Option<u64>,
-        is_input: bool,
-        area: Area,
-    },
-    /// A write that may wait for a user event, and its bytes when one was last set.
-    Gated {
-        ticket: u64,
-        area: Area,
-        bytes: Value,
-    },
-    Time {
-        kernel: Handle,
-    },
+/// With no more than this many, it is quickest to ask about each.
+const FEW: usize = 8;
+/// An application that never waits still has its finished commands collected this often, or less
+/// often if more than this many stay pending.
+const SWEEP_EVERY: usize = 1024;
+const REMEMBERED_EVENTS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    All,
+    /// From a callback, kernel times can wait.
+    Transfers,
 }
 
-struct Command {
-    /// The shim holds a reference to it.
-    event: u64,
-    own: Own,
-    /// The memory that is to be read once it is over, and whether the command writes it.
-    memory: Option<(Area, bool)>,
-    is_timed: bool,
-    /// Locked while its bytes are stored, so that no thread reports it over before then.
-    awaited: Mutex<Option<Awaited>>,
-}
-
-impl Drop for Command {
-    fn drop(&mut self) {
-        self.own.call(Function::clReleaseEvent, &[self.event]);
-    }
-}
-
-impl Command {
-    fn overlaps(&self, other: Area) -> bool {
-        self.memory.is_some_and(|(area, _)| area.overlaps(other))
-    }
-
-    /// From inside the event's own callback, asking could deadlock, so it counts as running.
-    fn status(&self) -> i32 {
-        if self.event == Thread::current().reached_event.get() {
-            return CL_RUNNING;
-        }
-        let query = CL_EVENT_COMMAND_EXECUTION_STATUS;
-        let status = self
-            .own
-            .number(Function::clGetEventInfo, &[self.event], query);
-        status.map_or(CL_INVALID_EVENT, |status| status as i32)
-    }
-
-    fn nanoseconds(&self) -> Option<u64> {
-        let time = |query| {
-            self.own
-                .number(Function::clGetEventProfilingInfo, &[self.event], query)
-        };
-        time(CL_PROFILING_COMMAND_END)?.checked_sub(time(CL_PROFILING_COMMAND_START)?)
-    }
-
-    /// Notes what was awaited, or that it cannot be known.
-    fn settle(&self, writer: &mut Writer, is_valid: bool) {
-        let nanoseconds = (is_valid && self.is_timed)
-            .then(|| self.nanoseconds())
-            .flatten();
-        let mut awaited = lock(&self.awaited);
-        let note = match (awaited.take(), nanoseconds) {
-            (
-                Some(Awaited::Bytes {
-                    ticket: Some(ticket),
-                    is_input,
-                    area,
-                }),
-                _,
-            ) => {
-                let bytes = if is_valid {
-                    area.store_if_mapped(writer)
-                } else {
-                    Value::Opaque
-                };
-                Note::Data {
-                    ticket,
-                    is_input,
-                    bytes,
-                }
-            }
-            (Some(Awaited::Gated { ticket, bytes, .. }), _) => Note::Data {
-                ticket,
-                is_input: true,
-                bytes,
-            },
-            (Some(Awaited::Time { kernel }), Some(nanoseconds)) => Note::KernelTime {
-                kernel,
-                nanoseconds,
-            },
-            _ => return,
-        };
-        writer.note(note);
-    }
-}
-
-/// The list is never locked while a driver is called.
+/// Nothing is locked while a driver is called.
 #[derive(Default)]
-pub struct Pending(Mutex<Vec<Arc<Command>>>);
+pub struct Pending {
+    commands: Mutex<Commands>,
+    added_since_sweep: AtomicUsize,
+    /// Events that the application has seen to be over. Seeing that again tells it nothing.
+    seen_over: Mutex<FxHashSet<Handle>>,
+}
 
 impl Pending {
-    /// Takes over one reference to `event`. Returns how many commands are now pending.
-    pub fn add(&self, route: Route, event: u64, awaited: Awaited) -> usize {
-        let memory = match awaited {
-            Awaited::Bytes { is_input, area, .. } => Some((area, !is_input)),
-            Awaited::Gated { .. } | Awaited::Time { .. } => None,
-        };
-        let mut commands = lock(&self.0);
-        commands.push(Arc::new(Command {
-            event,
-            own: route.direct(),
-            memory,
-            is_timed: matches!(awaited, Awaited::Time { .. }),
-            awaited: Some(awaited).into(),
-        }));
-        commands.len()
+    pub fn add(&self, writer: &mut Writer, command: Command) {
+        let known = lock(&self.commands).known_order(&command);
+        let is_in_order = known.unwrap_or_else(|| command.is_in_order());
+        let mut commands = lock(&self.commands);
+        commands.insert(command, is_in_order);
+        let period = SWEEP_EVERY.max(commands.len() / 2);
+        drop(commands);
+        if self.added_since_sweep.fetch_add(1, Relaxed) >= period {
+            self.added_since_sweep.store(0, Relaxed);
+            self.sweep(writer, Wanted::All);
+        }
     }
 
     pub fn holds(&self, event: u64) -> bool {
-        lock(&self.0).iter().any(|command| command.event == event)
+        lock(&self.commands).get(event).is_some()
     }
 
     /// Whether some command has yet to write part of `area`.
     pub fn will_write(&self, area: Area) -> bool {
-        lock(&self.0)
-            .iter()
-            .any(|command| matches!(command.memory, Some((_, true))) && command.overlaps(area))
+        let commands = lock(&self.commands);
+        commands.overlapping(area, true).next().is_some()
     }
 
     /// Gives up on the commands whose memory a later one overwrites, and returns their events.
     pub fn supersede(&self, writer: &mut Writer, area: Area) -> Vec<u64> {
-        let overlapping: Vec<_> = lock(&self.0)
-            .extract_if(.., |command| command.overlaps(area))
-            .collect();
-        overlapping
-            .iter()
-            .for_each(|command| command.settle(writer, false));
+        let mut commands = lock(&self.commands);
+        let both = [false, true].map(|are_writers| commands.overlapping(area, are_writers));
+        let overlapping: Vec<_> = both.into_iter().flatten().cloned().collect();
+        overlapping.iter().for_each(|it| commands.remove(it));
+        drop(commands);
+        overlapping.iter().for_each(|it| it.settle(writer, false));
         overlapping.iter().map(|command| command.event).collect()
     }
 
     /// Reads the memory of each write that has not begun again, as a user event is about to be set.
     pub fn refresh_gated(&self, writer: &mut Writer) {
-        let mut commands = lock(&self.0).clone();
-        commands.retain(|command| !command.is_timed && command.memory.is_none());
-        for command in commands
-            .iter()
-            .filter(|command| command.status() > CL_RUNNING)
-        {
-            if let Some(Awaited::Gated { area, bytes, .. }) = &mut *lock(&command.awaited) {
-                *bytes = area.store_if_mapped(writer);
+        let gated = lock(&self.commands).gated();
+        gated.iter().for_each(|command| command.refresh(writer));
+    }
+
+    /// Something waits for these events, so its end will tell of theirs.
+    pub fn watch(&self, events: impl IntoIterator<Item = u64>) {
+        let mut commands = lock(&self.commands);
+        events.into_iter().for_each(|event| commands.watch(event));
+    }
+
+    /// Likewise for all that is in a queue, or in any.
+    pub fn watch_all(&self, queue: Option<u64>) {
+        lock(&self.commands).watch_all(queue);
+    }
+
+    /// The application has asked about `event`, and heard that it is over.
+    pub fn collect_after_poll(&self, writer: &mut Writer, event: u64) {
+        let handle = writer.recorder.handles.get(event);
+        if !lock(&self.seen_over).contains(&handle) {
+            self.watch([event]);
+            self.collect(writer, Wanted::All);
+            let mut seen = lock(&self.seen_over);
+            if seen.len() == REMEMBERED_EVENTS {
+                seen.clear();
+            }
+            seen.extend(Some(handle).filter(|it| it.kind().is_some()));
+        }
+    }
+
+    /// The driver says that `event` has reached `status`, and may hold its lock meanwhile. It is
+    /// settled first, lest two callbacks ask about each other's events.
+    pub fn collect_after_callback(&self, writer: &mut Writer, event: u64, status: i32) {
+        if status <= CL_COMPLETE {
+            let command = lock(&self.commands).get(event).cloned();
+            if let Some(command) = command.filter(|command| !command.is_timed) {
+                self.settle_if_over(writer, &command, status);
+            }
+            self.collect(writer, Wanted::Transfers);
+        }
+    }
+
+    /// Settles each command that is over, of those that the application could know to be.
+    pub fn collect(&self, writer: &mut Writer, wanted: Wanted) {
+        let commands = lock(&self.commands);
+        if commands.len() <= FEW {
+            drop(commands);
+            return self.sweep(writer, wanted);
+        }
+        let mut lanes = commands.lanes();
+        drop(commands);
+        lanes.retain(|((_, is_timed), _)| wanted == Wanted::All || !is_timed);
+        for (lane, is_in_order) in lanes {
+            // In order, nothing is over that was enqueued after a command that is not.
+            let (mut after, mut blocked_from) = ((0, 0), u64::MAX);
+            let next = |after| lock(&self.commands).next_watched(lane, after);
+            while let Some(command) = next(after).filter(|it| it.enqueued.start <= blocked_from) {
+                after = position(&command);
+                if !self.settle_if_over(writer, &command, command.status()) && is_in_order {
+                    blocked_from = blocked_from.min(command.enqueued.end);
+                }
             }
         }
     }
 
-    /// Settles each command that is over.
-    pub fn collect(&self, writer: &mut Writer) {
-        self.settle_finished(writer, |command| Some(command.status()));
-    }
-
-    /// Settles the transfers that are over, from a callback. Kernel times can wait.
-    pub fn collect_transfers(&self, writer: &mut Writer) {
-        self.settle_finished(writer, |command| {
-            (!command.is_timed).then(|| command.status())
-        });
-    }
-
-    /// The driver says that `event` has reached `status`, and may hold its lock meanwhile. It leaves
-    /// the list first, lest two callbacks ask about each other's events.
-    pub fn collect_after(&self, writer: &mut Writer, event: u64, status: i32) {
-        if status <= CL_COMPLETE {
-            self.settle_finished(writer, |command| {
-                (command.event == event && !command.is_timed).then_some(status)
-            });
-            self.collect_transfers(writer);
+    fn sweep(&self, writer: &mut Writer, wanted: Wanted) {
+        let all = lock(&self.commands).all();
+        for command in all
+            .iter()
+            .filter(|it| wanted == Wanted::All || !it.is_timed)
+        {
+            self.settle_if_over(writer, command, command.status());
         }
     }
 
-    fn settle_finished(&self, writer: &mut Writer, status_of: impl Fn(&Command) -> Option<i32>) {
-        let mut commands = lock(&self.0).clone();
-        commands.retain(|command| {
-            let status = status_of(command).filter(|status| *status <= CL_COMPLETE);
-            status
-                .inspect(|status| command.settle(writer, *status == CL_COMPLETE))
-                .is_some()
-        });
-        // The last reference to each stays in `commands`, so that its event is released unlocked.
-        commands.sort_by_key(Arc::as_ptr);
-        lock(&self.0).retain(|command| {
-            commands
-                .binary_search_by_key(&Arc::as_ptr(command), Arc::as_ptr)
-                .is_err()
-        });
+    /// It leaves the list only afterwards, so that another thread waits until its bytes are stored.
+    fn settle_if_over(&self, writer: &mut Writer, command: &Arc<Command>, status: i32) -> bool {
+        let is_over = status <= CL_COMPLETE;
+        if is_over {
+            command.settle(writer, status == CL_COMPLETE);
+            lock(&self.commands).remove(command);
+        }
+        is_over
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use clrr_format::api::Shape;
+use clrr_format::api::{Role, Shape};
 use clrr_format::{Handle, Value};
+use opencl_sys::CL_MEM_USE_HOST_PTR;
 use rustc_hash::FxHashMap;
 
-use crate::raw::Pointer;
+use crate::raw::{Pointer, RawCall};
 use crate::record::{Thread, lock};
 
 #[derive(Clone, Copy)]
@@ -20,10 +21,18 @@ pub struct Mapping {
     pub event: Option<u64>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub length: usize,
+    pub handle: Handle,
+    /// Whether the host cannot read it.
+    pub is_on_device: bool,
+}
+
 #[derive(Default)]
 pub struct Regions {
-    /// The length and the handle, by start.
-    allocations: Mutex<BTreeMap<usize, (usize, Handle)>>,
+    /// By start.
+    allocations: Mutex<BTreeMap<usize, Allocation>>,
     /// By memory object (0 for SVM) and address, as one region can be mapped several times.
     mappings: Mutex<FxHashMap<(u64, usize), Stack>>,
 }
@@ -40,25 +49,43 @@ fn next_to_end(stack: &Stack) -> Option<usize> {
 
 impl Regions {
     /// It replaces any freed allocations that it overlaps.
-    pub fn add_allocation(&self, start: usize, length: usize, handle: Handle) {
+    pub fn add_allocation(&self, start: usize, allocation: Allocation) {
         let mut allocations = lock(&self.allocations);
         allocations
-            .extract_if(start..start.saturating_add(length), |_, _| true)
+            .extract_if(start..start.saturating_add(allocation.length), |_, _| true)
             .for_each(drop);
-        allocations.insert(start, (length, handle));
+        allocations.insert(start, allocation);
     }
 
     /// Only if it is still that allocation: another thread may have got the address since.
     pub fn remove_allocation(&self, start: usize, handle: Handle) {
         lock(&self.allocations)
-            .extract_if(start..=start, |_, (_, found)| *found == handle)
+            .extract_if(start..=start, |_, found| found.handle == handle)
             .for_each(drop);
     }
 
-    pub fn locate(&self, address: usize) -> Option<(Handle, u64)> {
+    /// The allocation that holds `address`, and the offset in it.
+    fn find(&self, address: usize) -> Option<(Allocation, usize)> {
         let allocations = lock(&self.allocations);
-        let (start, (length, handle)) = allocations.range(..=address).next_back()?;
-        (address - start < *length).then_some((*handle, (address - start) as u64))
+        let (start, allocation) = allocations.range(..=address).next_back()?;
+        (address - start < allocation.length).then_some((*allocation, address - start))
+    }
+
+    pub fn locate(&self, address: usize) -> Option<(Handle, u64)> {
+        let (allocation, offset) = self.find(address)?;
+        Some((allocation.handle, offset as u64))
+    }
+
+    /// What stands for the argument at `position`, which may be host memory, if it is an
+    /// allocation instead. The driver then moves the bytes, and the shim does not read them.
+    pub fn in_place_of_host(&self, call: RawCall, position: usize) -> Option<Value> {
+        let (allocation, offset) = self.find(call.size(position))?;
+        let stands_in = match call.function.params()[position].role {
+            Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => true,
+            Role::HostInit(flags, _) if call.word(flags) & CL_MEM_USE_HOST_PTR != 0 => true,
+            _ => allocation.is_on_device,
+        };
+        stands_in.then_some(Value::Pointer(allocation.handle, offset as u64))
     }
 
     pub fn pointer(&self, address: usize) -> Option<Value> {

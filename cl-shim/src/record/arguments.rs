@@ -74,11 +74,14 @@ fn object_in(recorder: &Recorder, argument: &[u8]) -> Option<Handle> {
 #[inline(never)]
 fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
     let pointer = call.pointer(position);
-    let content = |length: usize, limit| {
-        let bytes = (length <= limit).then(|| pointer.claimed_bytes(length))??;
+    let content = |length: usize| {
+        let bytes = (length <= limits::TEXT).then(|| pointer.claimed_bytes(length))??;
         Some(recorder.content(bytes))
     };
-    let allocation = || recorder.data.regions.pointer(pointer.address());
+    let value = |size| {
+        let bytes = (size <= LARGEST_VALUE).then(|| pointer.claimed_bytes(size))??;
+        Some(recorder.ordinary_content(bytes))
+    };
     let pointers = |count| {
         recorder
             .data
@@ -87,23 +90,19 @@ fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
             .into()
     };
     let value = match call.function.params()[position].role {
-        Role::Text => pointer
-            .text()
-            .and_then(|text| content(text.len(), limits::TEXT)),
-        Role::Bytes(size) => content(call.size(size), limits::TEXT),
+        Role::Text => pointer.text().and_then(|text| content(text.len())),
+        Role::Bytes(size) => content(call.size(size)),
         Role::ExecInfo(name, size) if is_pointer_list(call.word(name)) => {
             pointers(call.size(size) / size_of::<usize>())
         }
-        Role::KernelArgument(size) | Role::ExecInfo(_, size) => {
-            content(call.size(size), LARGEST_VALUE)
-        }
-        Role::Pattern(size) if SETTINGS.data => content(call.size(size), LARGEST_VALUE),
+        Role::KernelArgument(size) | Role::ExecInfo(_, size) => value(call.size(size)),
+        Role::Pattern(size) if SETTINGS.data => value(call.size(size)),
         Role::FillColor(image) if SETTINGS.data => fill_color(recorder, call, pointer, image),
         Role::Strings(..) | Role::Binaries(..) => {
             parts(call, position).map(|parts| recorder.stored(|output| output.store_parts(&parts)))
         }
-        Role::HostInit(flags, _) if call.word(flags) & CL_MEM_USE_HOST_PTR != 0 => allocation(),
-        Role::Svm | Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_) => allocation(),
+        Role::Svm => recorder.data.regions.pointer(pointer.address()),
+        role if role.extent().is_some() => recorder.data.regions.in_place_of_host(call, position),
         Role::Svms(count) => pointers(call.size(count)),
         Role::Mapped(object) => recorder
             .data

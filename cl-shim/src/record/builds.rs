@@ -234,6 +234,9 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
     if handle.kind() != Some(Kind::Program) {
         return;
     }
+    if crate::alter::is_copied_build(program) {
+        writer.note(Note::CopiedBuild { program: handle });
+    }
     let devices = match devices {
         [] => own.objects(Function::clGetProgramInfo, &[program], CL_PROGRAM_DEVICES),
         _ => devices.to_vec(),

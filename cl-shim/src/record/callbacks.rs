@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 use clrr_format::api::{CallbackKind, Function, Kind};
 use clrr_format::{Handle, Note};
 
-use super::{Recorder, Thread, Writer, builds};
+use super::{Recorder, Thread, builds};
 use crate::raw::{Pointer, RawCall};
 use crate::route::{self, Route};
 
@@ -135,7 +135,7 @@ extern "system" fn context_message(
     // SAFETY: the driver passes a C string.
     let message = unsafe { Pointer::new(text) }.text().unwrap_or_default();
     Thread::current().call_back(
-        |writer| writer.note(Note::Message(writer.recorder.content(message))),
+        |writer| writer.note(Note::Message(writer.recorder.ordinary_content(message))),
         || {
             if callback.function != 0 {
                 call_application!(callback, text: usize, details: usize, size: usize);
@@ -172,7 +172,7 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
                 .recorder
                 .data
                 .pending
-                .collect_after(writer, event as u64, status);
+                .collect_after_callback(writer, event as u64, status);
         },
         || call_application!(callback, event: usize, status: i32),
     );
@@ -181,18 +181,14 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
 
 extern "system" fn destroyed(object: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        collect_transfers,
+        crate::data::after_memory_is_freed,
         || call_application!(callback, object: usize),
     );
 }
 
 extern "system" fn svm_free(queue: usize, count: u32, pointers: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        collect_transfers,
+        crate::data::after_memory_is_freed,
         || call_application!(callback, queue: usize, count: u32, pointers: usize),
     );
-}
-
-fn collect_transfers(writer: &mut Writer) {
-    writer.recorder.data.pending.collect_transfers(writer);
 }

@@ -1,30 +1,49 @@
-//! The shim's own queries: every platform's and device's answer to everything, and kernel names.
+//! The shim's own queries about platforms, devices and kernels.
+//!
+//! A query can start a driver, which can take seconds, crash, or make threads that a fork then
+//! lacks. So what the application has only listed is asked its name, and a device is asked
+//! everything once it has a context. `clrr record` describes the rest from another process.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use bstr::ByteSlice;
-use clrr_format::api::{Answer, Class, DEVICE_QUERIES, Function, Keep, Kind, PLATFORM_QUERIES};
-use clrr_format::{Description, Handle, Note, Reply, until_nul};
+use clrr_format::api::{Class, Function, Keep, Kind, Returns};
+use clrr_format::{Depth, Description, Handle, Note, until_nul};
 use opencl_sys::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Outcome, Recorder, Writer, lock};
+use super::{Outcome, Writer, lock, process};
 use crate::raw::Pointer;
-use crate::route::{Own, objects_in};
-use crate::system;
+use crate::route::{Own, Route};
+use crate::{alter, system};
 
 #[derive(Default)]
 pub struct Described {
-    has_listed_all: AtomicBool,
-
+    has_listed_platforms: AtomicBool,
+    has_local_device: AtomicBool,
     /// Where the libraries that hold the platforms' dispatch tables start.
     drivers: Mutex<Vec<usize>>,
+    /// The devices that have had a context, by handle, each with its address and its platform's.
+    opened: Mutex<FxHashMap<Handle, (u64, u64)>>,
+    /// The platforms of which the application has listed every device.
+    listed: Mutex<FxHashSet<u64>>,
 }
 
 impl Described {
     pub fn is_called_by_a_driver(&self) -> bool {
         let drivers = lock(&self.drivers).clone();
         !drivers.is_empty() && system::is_called_by(&drivers)
+    }
+
+    /// A device that has had a context, of `platform` or, if that is null, of each platform.
+    pub fn opened_devices(&self, platform: u64) -> Vec<u64> {
+        let opened = lock(&self.opened);
+        // A sub-device, which may be gone by now, has a later handle than some whole device.
+        let mut devices: Vec<_> = opened.iter().map(|(it, at)| (at.1, *it, at.0)).collect();
+        devices.sort_unstable();
+        devices.dedup_by_key(|(own, ..)| *own);
+        devices.retain(|(own, ..)| platform == 0 || *own == platform);
+        devices.into_iter().map(|(.., device)| device).collect()
     }
 }
 
@@ -37,105 +56,165 @@ pub fn after(writer: &mut Writer, outcome: Outcome) {
 }
 
 fn after_set_up(writer: &mut Writer, outcome: Outcome) {
-    let (recorder, call) = (writer.recorder, outcome.call);
+    let (described, call) = (&writer.recorder.described, outcome.call);
     let own = call.route.own();
-    if call.function == Function::clCreateKernelsInProgram {
-        for kernel in outcome.objects(2) {
-            let name = own
-                .ask(
-                    Function::clGetKernelInfo,
-                    &[kernel],
-                    CL_KERNEL_FUNCTION_NAME,
-                )
-                .unwrap_or_default();
-            writer.note(Note::KernelName {
-                kernel: recorder.handles.get(kernel),
-                name: until_nul(&name).into(),
-            });
-        }
-    }
     // The loader itself asks for these by address as it starts, when it cannot yet list anything.
-    let may_list = call.function.returns() != clrr_format::api::Returns::Address;
-    if may_list && !recorder.described.has_listed_all.swap(true, Relaxed) {
-        list_all(writer, own);
+    if call.function.returns() != Returns::Address
+        && !described.has_listed_platforms.load(Relaxed)
+        && !described.has_listed_platforms.swap(true, Relaxed)
+    {
+        list_platforms(writer, call.route);
     }
-    let mut waiting = std::mem::take(&mut writer.undescribed);
-    waiting.sort_by_key(|object| {
-        (
-            recorder.handles.get(*object).kind(),
-            recorder.handles.get(*object),
-        )
-    });
-    for object in waiting {
-        let description = describe(recorder, own, object);
-        writer.note(Note::Described(description));
-        writer.write_notes();
-    }
-}
-
-fn list_all(writer: &mut Writer, own: Own) {
-    let recorder = writer.recorder;
-    let mut adopt = |kind, object| {
-        if recorder.handles.adopt(kind, object).is_some() {
-            writer.undescribed.push(object);
-        }
-    };
-    for platform in own.list(Function::clGetPlatformIDs, &[]) {
-        adopt(Kind::Platform, platform);
-        // SAFETY: a platform is a driver's object, which under a loader starts with its dispatch table.
-        let table = unsafe { Pointer::new(platform as usize) };
-        lock(&recorder.described.drivers).extend(system::driver_of(table));
-        for device in own.list(Function::clGetDeviceIDs, &[platform, CL_DEVICE_TYPE_ALL]) {
-            adopt(Kind::Device, device);
+    let are_sub_devices = call.function.class() == Class::Create;
+    for object in std::mem::take(&mut writer.undescribed) {
+        match are_sub_devices {
+            true => write(writer, Note::Described, own, object, Depth::Everything),
+            false => name(writer, own, object),
         }
     }
-}
-
-fn describe(recorder: &Recorder, own: Own, object: u64) -> Description {
-    let handle = recorder.handles.get(object);
-    let (function, queries, extensions) = match handle.kind() {
-        Some(Kind::Platform) => (
-            Function::clGetPlatformInfo,
-            PLATFORM_QUERIES,
-            CL_PLATFORM_EXTENSIONS,
-        ),
-        _ => (
-            Function::clGetDeviceInfo,
-            DEVICE_QUERIES,
-            CL_DEVICE_EXTENSIONS,
-        ),
-    };
-    let extensions = own.ask(function, &[object], extensions).unwrap_or_default();
-    let is_listed = |name: &str| {
-        until_nul(&extensions)
-            .fields_with(|c| c == ' ')
-            .any(|listed| listed == name.as_bytes())
-    };
-    let with_handles = |answer: Vec<u8>| {
-        objects_in(&answer)
-            .flat_map(|object| recorder.handles.get(object).0.to_le_bytes())
-            .collect()
-    };
-    let replies = queries
-        .iter()
-        .filter(|query| query.extension.is_none_or(is_listed))
-        .map(|query| {
-            let answer = own.ask(function, &[object], query.value);
-            let answer = if matches!(query.answer, Answer::Handles(_)) {
-                answer.map(with_handles)
-            } else {
-                answer
-            };
-            Reply {
-                query: query.value,
-                answer: answer.map(Into::into),
+    match call.function {
+        Function::clCreateKernelsInProgram => name_kernels(writer, own, outcome.objects(2)),
+        Function::clGetDeviceIDs if lists_every_device(outcome) => {
+            if lock(&described.listed).insert(call.word(0))
+                && !described.opened_devices(call.word(0)).is_empty()
+            {
+                describe_platform(writer, own, call.word(0));
             }
+        }
+        function if function.returns() == Returns::New(Kind::Context) => {
+            after_context(writer, outcome)
+        }
+        _ => {}
+    }
+}
+
+fn name_kernels(writer: &mut Writer, own: Own, kernels: Vec<u64>) {
+    for kernel in kernels {
+        let (function, query) = (Function::clGetKernelInfo, CL_KERNEL_FUNCTION_NAME);
+        let name = own.ask(function, &[kernel], query).unwrap_or_default();
+        writer.note(Note::KernelName {
+            kernel: writer.recorder.handles.get(kernel),
+            name: until_nul(&name).into(),
         });
-    let mut description = Description {
-        handle,
-        platform: Handle::NULL,
-        replies: replies.collect(),
+    }
+}
+
+fn lists_every_device(outcome: Outcome) -> bool {
+    let call = outcome.call;
+    let count = || outcome.sent.named_pointer("count_ret").get::<u32>(0);
+    call.word(0) != 0
+        && call.word(1) == CL_DEVICE_TYPE_ALL
+        && outcome.status == 0
+        && call.named("devices") != 0
+        && count().is_some_and(|count| u64::from(count) <= call.named("num_entries"))
+}
+
+/// The loader has them all by now, so listing them reaches no driver.
+fn list_platforms(writer: &mut Writer, route: Route) {
+    let (recorder, own) = (writer.recorder, route.own());
+    if alter::is_mimicking() {
+        writer.note(Note::Mimicked(None));
+    } else {
+        let surroundings = process::surroundings(route);
+        recorder.output.store_surroundings(&surroundings);
+    }
+    for platform in own.list(Function::clGetPlatformIDs, &[]) {
+        let is_new = recorder.handles.adopt(Kind::Platform, platform).is_some();
+        writer.undescribed.extend(is_new.then_some(platform));
+    }
+}
+
+/// For a platform or a device that has just got its handle.
+fn name(writer: &mut Writer, own: Own, object: u64) {
+    let recorder = writer.recorder;
+    let is_platform = recorder.handles.get(object).kind() == Some(Kind::Platform);
+    if alter::is_mimicking() {
+        // No driver is behind these answers, and no other process could get them.
+        write(writer, Note::Described, own, object, Depth::Everything);
+        let list = || own.list(Function::clGetDeviceIDs, &[object, CL_DEVICE_TYPE_ALL]);
+        for device in is_platform.then(list).into_iter().flatten() {
+            recorder.handles.adopt(Kind::Device, device);
+            write(writer, Note::Described, own, device, Depth::Everything);
+        }
+        return;
+    }
+    if is_platform {
+        // SAFETY: a platform is a driver's object, which under a loader starts with its dispatch table.
+        let table = unsafe { Pointer::new(object as usize) };
+        lock(&recorder.described.drivers).extend(system::driver_of(table));
+    }
+    write(writer, Note::PartlyDescribed, own, object, Depth::Name);
+}
+
+fn after_context(writer: &mut Writer, outcome: Outcome) {
+    let (recorder, call) = (writer.recorder, outcome.call);
+    if alter::is_mimicking() {
+        return describe_local_device(writer, call.route);
+    }
+    let own = call.route.own();
+    let mut devices = match outcome.result {
+        0 => call.objects("devices"),
+        context => own.objects(Function::clGetContextInfo, &[context], CL_CONTEXT_DEVICES),
     };
-    description.platform = Handle(description.number(CL_DEVICE_PLATFORM).unwrap_or(0));
-    description
+    // A device that was refused may be no device, or one that has been released.
+    let is_sound = |device: &u64| recorder.handles.get(*device).kind() == Some(Kind::Device);
+    let may_be_wrong = [CL_INVALID_DEVICE, CL_INVALID_VALUE, CL_INVALID_PLATFORM];
+    devices.retain(|it| {
+        outcome.result != 0 || is_sound(it) && !may_be_wrong.contains(&outcome.status)
+    });
+    for device in devices {
+        recorder.handles.adopt(Kind::Device, device);
+        let handle = recorder.handles.get(device);
+        if lock(&recorder.described.opened).contains_key(&handle) {
+            continue;
+        }
+        let platform = own.number(Function::clGetDeviceInfo, &[device], CL_DEVICE_PLATFORM);
+        let platform = platform.unwrap_or(0);
+        let is_first = recorder.described.opened_devices(platform).is_empty();
+        lock(&recorder.described.opened).insert(handle, (device, platform));
+        if is_first && platform != 0 {
+            recorder.handles.adopt(Kind::Platform, platform);
+            describe_platform(writer, own, platform);
+        }
+        write(writer, Note::Described, own, device, Depth::Everything);
+    }
+}
+
+/// For one that has an opened device.
+fn describe_platform(writer: &mut Writer, own: Own, platform: u64) {
+    let note = match lock(&writer.recorder.described.listed).contains(&platform) {
+        true => Note::Described,
+        false => Note::PartlyDescribed,
+    };
+    write(writer, note, own, platform, Depth::Everything);
+}
+
+fn describe_local_device(writer: &mut Writer, route: Route) {
+    let recorder = writer.recorder;
+    if let Some(local) = alter::local_device()
+        && !recorder.described.has_local_device.swap(true, Relaxed)
+    {
+        let objects = [
+            (Kind::Platform, local.platform),
+            (Kind::Device, local.device),
+        ];
+        let descriptions = objects.map(|(kind, object)| {
+            recorder.handles.adopt(kind, object);
+            gather(writer, route.direct(), object, Depth::Everything)
+        });
+        writer.note(Note::Mimicked(Some(descriptions.into())));
+    }
+}
+
+/// At once, so that a driver which crashes on the next object's queries loses none of these.
+fn write(writer: &mut Writer, note: fn(Description) -> Note, own: Own, object: u64, depth: Depth) {
+    let description = gather(writer, own, object, depth);
+    writer.note(note(description));
+    writer.write_notes();
+}
+
+fn gather(writer: &Writer, own: Own, object: u64, depth: Depth) -> Description {
+    let handles = &writer.recorder.handles;
+    let ask = |function, query| own.ask(function, &[object], query);
+    Description::gather(handles.get(object), depth, ask, |it| handles.get(it))
 }

@@ -14,8 +14,8 @@ mod writer;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use clrr_format::Value;
 use clrr_format::api::{Class, Function, Kind, Returns, Role};
-use clrr_format::{Note, Value};
 
 pub use self::arguments::{parts, structure};
 pub use self::builds::{embedded_headers, source_strings};
@@ -220,11 +220,8 @@ fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
         name,
         outcome.result as usize,
     );
-    if wrapped.is_none() && Function::named(name).is_some() {
-        writer.note(Note::Omitted(format!(
-            "calls of {} on one of the platforms",
-            bstr::BStr::new(name)
-        )));
+    if let (None, Some(function)) = (wrapped, Function::named(name)) {
+        writer.note(extensions::omission(function));
     }
     wrapped.map_or(outcome.result, |address| address as u64)
 }

@@ -2,13 +2,13 @@
 
 use clrr_format::api::{Answer, Class, Function, Kind, Query, Returns, Role};
 use clrr_format::codec::Encoder;
-use clrr_format::{Handle, Value, fingerprint, limits};
+use clrr_format::{Handle, Value, fingerprint, limits, objects_in};
 use opencl_sys::CL_PROGRAM_BINARY_SIZES;
 
 use super::callbacks::BuildCallback;
 use super::{Recorder, Writer, each_role};
+use crate::data::Allocation;
 use crate::raw::{Pointer, RawCall};
-use crate::route::objects_in;
 
 /// A call that has returned.
 #[derive(Clone, Copy)]
@@ -102,8 +102,11 @@ pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCa
             let handle = recorder.handles.reserve(Kind::Svm);
             recorder.data.regions.add_allocation(
                 outcome.result as usize,
-                call.named("size") as usize,
-                handle,
+                Allocation {
+                    length: call.named("size") as usize,
+                    handle,
+                    is_on_device: call.function == Function::clDeviceMemAllocINTEL,
+                },
             );
             handle
         }
@@ -187,11 +190,16 @@ fn typed_answer(
     answer: &[u8],
 ) -> Value {
     match Query::find(query).map(|query| query.answer) {
-        Some(Answer::Handles(_)) => Value::List(
-            objects_in(answer)
-                .map(|object| recorder.handles.get(object).0)
-                .collect(),
-        ),
+        Some(Answer::Handles(kind)) => {
+            let handle = |object| {
+                // An application need not list the devices that it uses.
+                if kind == Kind::Device && call.function == Function::clGetGLContextInfoKHR {
+                    recorder.handles.adopt(kind, object);
+                }
+                recorder.handles.get(object).0
+            };
+            Value::List(objects_in(answer).map(handle).collect())
+        }
         Some(Answer::Binaries) => Value::List(fetched_binaries(call, position).into()),
         Some(Answer::Addresses) => Value::Opaque,
         _ if answer.len() > limits::TEXT => Value::Opaque,

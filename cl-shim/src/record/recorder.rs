@@ -1,10 +1,11 @@
 //! The recording of this process: what its threads share.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32, Ordering::*};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
-use clrr_format::{ProcessWriter, Stop, TraceFile, Value};
+use clrr_format::{Error, Need, ProcessWriter, Stop, TraceFile, Value, limits};
 
 use super::builds::Programs;
 use super::clock::Clock;
@@ -19,6 +20,7 @@ use crate::system;
 const BYTES_PER_KEPT_CALL: u64 = 2048;
 
 pub struct Recorder {
+    pub trace_id: u64,
     pub handles: Handles,
     pub clock: Clock,
     pub output: Arc<ProcessWriter>,
@@ -42,11 +44,20 @@ impl Budget {
     }
 }
 
-/// Null until the first call. A fork makes it null again, with every lock left behind.
-static CURRENT: AtomicPtr<OnceLock<Option<Recorder>>> = AtomicPtr::new(std::ptr::null_mut());
+/// How far the recording of this process has got with starting.
+#[derive(Default)]
+struct Start {
+    /// `None` inside if it never can.
+    recorder: OnceLock<Option<Recorder>>,
+    /// Why calls have been missed so far.
+    obstacle: Mutex<Option<Stop>>,
+}
 
-fn current_cell() -> Option<&'static OnceLock<Option<Recorder>>> {
-    // SAFETY: it is null or points to a leaked cell.
+/// Null until the first call. A fork makes it null again, with every lock left behind.
+static CURRENT: AtomicPtr<Start> = AtomicPtr::new(std::ptr::null_mut());
+
+fn current_start() -> Option<&'static Start> {
+    // SAFETY: it is null or points to a leaked value.
     unsafe { CURRENT.load(Acquire).as_ref() }
 }
 
@@ -57,19 +68,68 @@ extern "C" fn forget_parent() {
 
 /// Gives the last chunks their checksums. Calls from later destructors open new ones.
 #[dtor::dtor(unsafe)]
-fn close_idle_writers() {
-    if let Some(recorder) = current_cell().and_then(|cell| cell.get()?.as_ref())
-        && let Ok(mut idle) = recorder.idle.try_lock()
-    {
-        idle.iter_mut().for_each(|writer| writer.close());
+fn finish() {
+    let Some(start) = current_start() else { return };
+    let _ = std::panic::catch_unwind(|| match start.recorder.get() {
+        Some(recorder) => recorder.iter().for_each(Recorder::finish),
+        None => {
+            let obstacle = start.obstacle.try_lock().ok().and_then(|it| *it);
+            let mark = |why| join().and_then(|file| file.mark_stopped(why));
+            obstacle
+                .filter(|why| mark(*why).is_err())
+                .inspect(|why| report(why));
+        }
+    });
+}
+
+fn trace_path() -> &'static Path {
+    SETTINGS.trace.as_deref().unwrap_or("".as_ref())
+}
+
+fn join() -> clrr_format::Result<TraceFile> {
+    let file = match SETTINGS.trace_id {
+        Some(id) => TraceFile::join_only(trace_path(), id)?,
+        None => TraceFile::join(trace_path())?,
+    };
+    Ok(match SETTINGS.no_mapping {
+        true => file.without_mappings(),
+        false => file,
+    })
+}
+
+impl Start {
+    /// A shortage may pass, so each call tries again.
+    #[cold]
+    fn attempt(&self) -> Option<&Recorder> {
+        let mut obstacle = lock(&self.obstacle);
+        if let Some(recorder) = self.recorder.get() {
+            return recorder.as_ref();
+        }
+        let recorder = match join() {
+            Ok(file) => Some(Recorder::start(file)),
+            Err(error) if [Stop::NoDescriptors, Stop::DiskFull].contains(&(&error).into()) => {
+                *obstacle = Some((&error).into());
+                return None;
+            }
+            // `clrr record` says so.
+            Err(Error::Replaced) => None,
+            Err(error) => {
+                report(&error);
+                None
+            }
+        };
+        if let (Some(recorder), Some(why)) = (&recorder, *obstacle) {
+            recorder.output.lose(why);
+        }
+        self.recorder.get_or_init(|| recorder).as_ref()
     }
 }
 
 impl Recorder {
     /// Starts the recording on first use. `None` if there is to be none, or it cannot start.
     pub fn get() -> Option<&'static Recorder> {
-        let path = SETTINGS.trace.as_ref()?;
-        if current_cell().is_none() {
+        SETTINGS.trace.as_ref()?;
+        if current_start().is_none() {
             static WATCH_FORKS: Once = Once::new();
             WATCH_FORKS.call_once(|| system::on_fork(forget_parent));
             let _ = CURRENT.compare_exchange(
@@ -79,28 +139,20 @@ impl Recorder {
                 Acquire,
             );
         }
-        let start = || {
-            let file = TraceFile::join(path).map_err(|error| report(&error)).ok()?;
-            let file = if SETTINGS.no_mapping {
-                file.without_mappings()
-            } else {
-                file
-            };
-            Recorder::start(file.clone())
-                .map_err(|error| mark(&file, Stop::from(&error)))
-                .ok()
-        };
-        current_cell()?.get_or_init(start).as_ref()
+        let start = current_start()?;
+        let started = start.recorder.get();
+        started.map_or_else(|| start.attempt(), Option::as_ref)
     }
 
-    fn start(file: TraceFile) -> clrr_format::Result<Recorder> {
+    fn start(file: TraceFile) -> Recorder {
         let clock = Clock::start();
         let process = process::describe(&file, &clock);
         let budget = || Budget(((SETTINGS.max_size / BYTES_PER_KEPT_CALL) as i64).into());
-        Ok(Recorder {
+        Recorder {
+            trace_id: file.id(),
             handles: Handles::default(),
             clock,
-            output: ProcessWriter::start(file, &process, SETTINGS.max_size)?,
+            output: ProcessWriter::start(file, &process, SETTINGS.max_size),
             programs: Programs::default(),
             described: Described::default(),
             data: Data::default(),
@@ -109,7 +161,26 @@ impl Recorder {
             set_up_budget: budget(),
             failure_budget: budget(),
             stopped: false.into(),
-        })
+        }
+    }
+
+    /// Tells the user of a loss, unless the trace does and `clrr record` will.
+    fn finish(&self) {
+        // Windows has ended the other threads by now, whatever they held.
+        if cfg!(windows) && self.output.is_busy() {
+            return;
+        }
+        if let Ok(mut idle) = self.idle.try_lock() {
+            idle.iter_mut().for_each(|writer| writer.close());
+        }
+        if self.output.is_behind() {
+            self.output.catch_up(Need::SetUp, []);
+        }
+        if let Some(shortfall) = self.output.shortfall()
+            && !(shortfall.is_marked && (SETTINGS.supervised || shortfall.why == Stop::Bound))
+        {
+            report(&shortfall.why);
+        }
     }
 
     pub fn idle_writer(&'static self) -> &'static mut Writer {
@@ -127,7 +198,7 @@ impl Recorder {
     #[cold]
     fn stop(&self, why: Stop) {
         if !self.stopped.swap(true, Relaxed) {
-            mark(self.output.file(), why);
+            self.output.lose(why);
         }
     }
 
@@ -145,12 +216,22 @@ impl Recorder {
         &self,
         store: impl FnOnce(&ProcessWriter) -> clrr_format::Result<Value>,
     ) -> Value {
-        self.attempt(|| store(&self.output))
-            .unwrap_or(Value::Opaque)
+        store(&self.output).unwrap_or_else(|error| {
+            self.output.lose(Stop::from(&error));
+            Value::Opaque
+        })
     }
 
     pub fn content(&self, bytes: &[u8]) -> Value {
         self.stored(|output| output.store(bytes))
+    }
+
+    /// For content of which a run can make any amount, and which so gives way near the bound.
+    pub fn ordinary_content(&self, bytes: &[u8]) -> Value {
+        match bytes.len() {
+            ..=limits::INLINE => Value::Bytes(bytes.into()),
+            length => self.stored(|it| Ok(Value::Blob(it.store_data(length, [bytes])?.into()))),
+        }
     }
 
     /// A panic in the shim ends the recording, and nothing more.
@@ -160,15 +241,11 @@ impl Recorder {
     }
 }
 
-/// Leaves the reason in the trace, and gives it to the user unless `clrr record` will.
-fn mark(file: &TraceFile, why: Stop) {
-    if file.mark_stopped(why).is_err() || !SETTINGS.supervised {
-        report(&why);
-    }
-}
-
 fn report(why: &dyn std::fmt::Display) {
-    let path = SETTINGS.trace.as_deref().unwrap_or("".as_ref()).display();
-    let message = format!("clrr: cannot record to {path}: {why}. The application goes on.\n");
+    let path = trace_path().display();
+    let message = format!(
+        "clrr: cannot record all calls to {path}: {why}. The application is not affected.
+"
+    );
     let _ = std::io::stderr().write_all(message.as_bytes());
 }

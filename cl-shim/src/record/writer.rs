@@ -2,7 +2,7 @@
 
 use clrr_format::api::{Function, Keep};
 use clrr_format::codec::Encoder;
-use clrr_format::{Note, Stream};
+use clrr_format::{Need, Note, Stream};
 
 use super::Recorder;
 
@@ -15,6 +15,8 @@ pub struct Writer {
     kept: Stream,
     /// Whether the call under way is in `kept`.
     is_kept: bool,
+    /// How much the call under way matters, should the file be short of room.
+    need: Need,
     time: u64,
     /// Notes wait here while a call is under way, as none may come between its two records.
     notes: Vec<Note>,
@@ -32,6 +34,7 @@ impl Writer {
             rolling,
             kept,
             is_kept: false,
+            need: Need::Ordinary,
             time: 0,
             notes: Vec::new(),
         }
@@ -46,8 +49,27 @@ impl Writer {
     }
 
     pub fn close(&mut self) {
-        self.recorder
-            .attempt(|| self.rolling.close().and(self.kept.close()));
+        self.kept.close();
+        self.rolling.close();
+    }
+
+    /// That of the entry of the call under way.
+    pub fn latest_time(&self) -> u64 {
+        self.time
+    }
+
+    /// Gets what only memory holds into the file, if that now takes it.
+    #[inline(always)]
+    fn catch_up(&mut self) {
+        if self.recorder.output.is_behind() {
+            self.catch_up_now();
+        }
+    }
+
+    #[cold]
+    fn catch_up_now(&mut self) {
+        let streams = [&mut self.kept, &mut self.rolling];
+        self.recorder.output.catch_up(self.need, streams);
     }
 
     /// No two records get the same time, as that is what orders the two streams.
@@ -59,11 +81,12 @@ impl Writer {
 
     #[inline(always)]
     pub fn enter(&mut self, function: Function, arguments: impl Fn(&mut Encoder)) {
-        self.is_kept = match function.keep() {
-            Keep::Always => true,
-            Keep::SetUp => self.recorder.set_up_budget.spend(),
-            Keep::Newest => false,
+        self.need = match function.keep() {
+            Keep::Always => Need::Build,
+            Keep::SetUp if self.recorder.set_up_budget.spend() => Need::SetUp,
+            Keep::SetUp | Keep::Newest => Need::Ordinary,
         };
+        self.is_kept = self.need != Need::Ordinary;
         let time = self.next_time();
         let stream = if self.is_kept {
             &mut self.kept
@@ -74,6 +97,7 @@ impl Writer {
             #[inline(always)]
             || stream.enter(function, time, arguments),
         );
+        self.catch_up();
     }
 
     #[inline(always)]
@@ -95,8 +119,12 @@ impl Writer {
     #[cold]
     fn keep_failure(&mut self) {
         if !self.is_kept && self.recorder.failure_budget.spend() {
+            self.is_kept = true;
             self.recorder
                 .attempt(|| self.rolling.move_latest_to(&mut self.kept));
+        }
+        if self.is_kept {
+            self.need = Need::Failure;
         }
     }
 
@@ -110,6 +138,7 @@ impl Writer {
         if !self.notes.is_empty() {
             self.write_queued_notes();
         }
+        self.catch_up();
     }
 
     #[inline(never)]
@@ -121,6 +150,12 @@ impl Writer {
                 Note::Message(_) | Note::KernelName { .. } => self.recorder.set_up_budget.spend(),
                 _ => true,
             };
+            // A build with a callback ends outside its call.
+            self.need = self.need.max(match note {
+                Note::Built { status: 0, .. } => Need::Build,
+                Note::Built { .. } => Need::Failure,
+                _ => Need::Ordinary,
+            });
             let time = self.next_time();
             let stream = if is_kept {
                 &mut self.kept

@@ -1,47 +1,115 @@
 //! Functions that the application fetches by address.
 
-use clrr_format::api::Function;
-use clrr_format::until_nul;
-use opencl_sys::{CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_TYPE_ALL, cl_name_version};
+use std::sync::OnceLock;
 
+use clrr_format::api::Function;
+use clrr_format::{Note, until_nul};
+use opencl_sys::{CL_DEVICE_EXTENSIONS_WITH_VERSION, cl_name_version};
+
+use crate::alter;
+use crate::record::{Recorder, Thread, Writer};
 use crate::route::Route;
 
 /// The address to hand out in place of `address`. `None` if the function cannot be recorded.
 pub fn wrap(route: Route, platform: u64, name: &[u8], address: usize) -> Option<usize> {
-    let mut function = Function::named(name)?;
-    if function.for_command_buffer_version(0) != function {
-        function = function.for_command_buffer_version(command_buffer_version(route, platform)?);
+    let fetched = Fetched {
+        function: Function::named(name)?,
+        route,
+        platform,
+        address,
+    };
+    match fetched.row() {
+        Some(row) => fetched.wrapper(row),
+        None => fetched.undecided(),
     }
-    Some(super::wrapper(
-        function,
-        Route::to_extension(function, address)?,
-    ))
 }
 
-fn command_buffer_version(route: Route, platform: u64) -> Option<u32> {
-    let own = route.direct();
-    let platforms = match platform {
-        0 => own.list(Function::clGetPlatformIDs, &[]),
-        platform => vec![platform],
-    };
-    let devices = platforms
-        .into_iter()
-        .flat_map(|platform| own.list(Function::clGetDeviceIDs, &[platform, CL_DEVICE_TYPE_ALL]));
-    devices
-        .filter_map(|device| {
-            own.ask(
-                Function::clGetDeviceInfo,
-                &[device],
-                CL_DEVICE_EXTENSIONS_WITH_VERSION,
-            )
-            .ok()
+/// For a function that could not be wrapped.
+pub fn omission(function: Function) -> Note {
+    Note::Omitted(format!("calls of {function} on one of the platforms"))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Fetched {
+    function: Function,
+    route: Route,
+    platform: u64,
+    address: usize,
+}
+
+/// Functions that were fetched before their row could be known, and what each leads to once it is.
+static UNDECIDED: [(OnceLock<Fetched>, OnceLock<usize>); 24] =
+    [const { (OnceLock::new(), OnceLock::new()) }; 24];
+
+impl Fetched {
+    /// Some functions' arguments depend on the extension's version, which only a device tells.
+    /// `None` until the application has opened one.
+    fn row(self) -> Option<Function> {
+        if self.function.for_command_buffer_version(0) == self.function {
+            return Some(self.function);
+        }
+        let devices = match alter::local_device() {
+            Some(local) => vec![local.device],
+            None => Recorder::get()?.described.opened_devices(self.platform),
+        };
+        let mut versions = devices.into_iter();
+        let version = versions.find_map(|it| command_buffer_version(self.route, it))?;
+        Some(self.function.for_command_buffer_version(version))
+    }
+
+    fn wrapper(self, row: Function) -> Option<usize> {
+        Some(super::wrapper(row, Route::to_extension(row, self.address)?))
+    }
+
+    fn undecided(self) -> Option<usize> {
+        macro_rules! entries {
+            ($($slot:literal)*) => { [$(call_undecided::<$slot> as *const ()),*] };
+        }
+        let entries = entries!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+        let is_own = |(fetched, _): &(OnceLock<_>, _)| *fetched.get_or_init(|| self) == self;
+        Some(entries[UNDECIDED.iter().position(is_own)?] as usize)
+    }
+}
+
+/// Stands for a function of either version. Every argument of those takes one word, and the words
+/// past its last are only read from the caller's stack and handed on.
+#[allow(clippy::too_many_arguments)]
+#[rustfmt::skip]
+unsafe extern "system" fn call_undecided<const SLOT: usize>(
+    a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize, h: usize,
+    i: usize, j: usize, k: usize, l: usize, m: usize, n: usize, o: usize, p: usize,
+) -> i32 {
+    type Words = unsafe extern "system" fn(
+        usize, usize, usize, usize, usize, usize, usize, usize,
+        usize, usize, usize, usize, usize, usize, usize, usize,
+    ) -> i32;
+    // SAFETY: the address is the fetched function's or its wrapper's, and gets the caller's arguments.
+    unsafe { std::mem::transmute::<usize, Words>(decide(SLOT))(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p) }
+}
+
+/// A call needs a command buffer, so by now the application has opened a device.
+fn decide(slot: usize) -> usize {
+    let (fetched, decided) = &UNDECIDED[slot];
+    let fetched = *fetched.wait();
+    *decided.get_or_init(|| {
+        let inside = &Thread::current().inside;
+        let was_inside = inside.replace(true);
+        let wrapper = std::panic::catch_unwind(|| fetched.wrapper(fetched.row()?));
+        inside.set(was_inside);
+        wrapper.ok().flatten().unwrap_or_else(|| {
+            let note = |writer: &mut Writer| writer.note(omission(fetched.function));
+            Thread::current().call_back(note, || {});
+            fetched.address
         })
-        .find_map(|list| {
-            let mut entries = list
-                .chunks_exact(size_of::<cl_name_version>())
-                .filter_map(|entry| entry.split_first_chunk());
-            let (version, _) =
-                entries.find(|(_, name)| until_nul(name) == "cl_khr_command_buffer")?;
-            Some(u32::from_ne_bytes(*version))
-        })
+    })
+}
+
+fn command_buffer_version(route: Route, device: u64) -> Option<u32> {
+    let (function, query) = (Function::clGetDeviceInfo, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+    let list = route.direct().ask(function, &[device], query).ok()?;
+    let mut entries = list
+        .chunks_exact(size_of::<cl_name_version>())
+        .filter_map(|entry| entry.split_first_chunk());
+    let (version, _) = entries.find(|(_, name)| until_nul(name) == "cl_khr_command_buffer")?;
+    Some(u32::from_ne_bytes(*version))
 }

@@ -8,7 +8,6 @@ mod wrong_result;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -17,7 +16,6 @@ use clrr_format::Trace;
 use clrr_replay::Target;
 use clrr_source::{Job, Steps};
 use indicatif::ProgressBar;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::failure::Unreduced;
 use self::report::Report;
@@ -279,13 +277,8 @@ fn good_target(arguments: &Arguments, trace: &Trace) -> Result<Option<Target>> {
     }
 }
 
-/// A second Ctrl-C ends the program at once.
 fn control(arguments: &Arguments, started: Instant, bar: ProgressBar) -> Result<Control> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, interrupted.clone())?;
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
+    let interrupted = crate::interrupt::first_asks_to_stop()?;
     let on_progress = move |Progress {
                                 activity,
                                 builds,

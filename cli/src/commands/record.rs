@@ -35,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         command,
     } = arguments;
     let application = Application::find(&command)?;
-    launch::survive_size_limit()?;
+    launch::survive_size_limit();
     let prepared = match application.shim_variables() {
         Ok(variables) => Recording::create(output.as_deref(), force, &command[0])?
             .map(|recording| (recording, variables)),

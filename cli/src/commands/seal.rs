@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use clrr_format::{Sealed, TraceFile};
 
+use crate::files;
 use crate::output::note;
 use crate::present::words::size;
-use crate::{files, recording};
+use crate::sealing::{self, Drivers};
 
 /// Compress and index a trace that `clrr env` or a killed `clrr record` left
 #[derive(clap::Args)]
@@ -16,9 +17,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    files::open_trace(&arguments.trace)?;
+    let trace = files::open_trace(&arguments.trace)?;
     let name = arguments.trace.display();
-    let sealed = TraceFile::join(&arguments.trace).and_then(|file| recording::seal(&file));
+    let sealed = TraceFile::join(&arguments.trace)
+        .map_err(Into::into)
+        .and_then(|file| {
+            if !trace.is_sealed() {
+                sealing::describe_other_devices(&file, &trace, Drivers::AsHere, u64::MAX);
+            }
+            drop(trace);
+            sealing::seal(&file)
+        });
     match sealed.with_context(|| format!("cannot seal {name}"))? {
         Sealed::Done => {
             let bytes = size(arguments.trace.metadata()?.len());

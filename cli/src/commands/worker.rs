@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -9,12 +10,20 @@ pub struct Arguments {
     /// Be the process that loads the driver
     #[arg(long)]
     in_driver: bool,
+    /// Describe the devices that a recorded application did not open
+    #[arg(long)]
+    census: bool,
+    /// Remove this temporary folder when the input ends
+    #[arg(long, value_name = "FOLDER")]
+    janitor: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    match arguments.in_driver {
-        true => clrr_replay::work()?,
-        false => clrr_replay::keep()?,
+    match &arguments.janitor {
+        Some(folder) => crate::staging::serve_as_janitor(folder)?,
+        None if arguments.census => clrr_replay::take_census()?,
+        None if arguments.in_driver => clrr_replay::work()?,
+        None => clrr_replay::keep()?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -11,8 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use clrr_format::Trace;
 
-use crate::present::quote::one_line;
-use crate::present::words::{count, duration, list};
+use crate::present::words::{count, duration};
 use crate::summary::{Failure, Outcome, Summary};
 
 /// A report's reader has the trace under its name alone, and should not learn where it was.
@@ -54,6 +53,7 @@ fn facts(summary: &Summary) -> Vec<String> {
         ),
         count(builds, "build"),
     ];
+    facts.extend(summary.mimicked.then(|| "under clrr mimic".into()));
     facts.extend((summary.processes.len() > 1).then(|| count(summary.processes.len(), "process")));
     facts.extend(
         summary
@@ -65,22 +65,17 @@ fn facts(summary: &Summary) -> Vec<String> {
 }
 
 fn left_out(summary: &Summary) -> Vec<String> {
-    let mut missing = summary.omitted.clone();
-    if let Some(gap) = summary.gaps.first() {
-        missing.push(format!(
-            "the calls in {}, from call {} on",
-            count(summary.gaps.len(), "gap"),
-            gap.after
-        ));
+    [summary.missing(), summary.damage.clone()].concat()
+}
+
+fn heading_without_failure(summary: &Summary) -> &'static str {
+    match summary.failures.is_empty() {
+        _ if summary.is_incomplete() => {
+            "The trace is incomplete, and the part that it holds has no fatal failure"
+        }
+        true => "No OpenCL call failed",
+        false => "No OpenCL call failed for good",
     }
-    if !summary.unrecorded_functions.is_empty() {
-        let names = summary
-            .unrecorded_functions
-            .iter()
-            .map(|name| one_line(name));
-        missing.push(format!("any calls of {}", list(names, 4)));
-    }
-    missing
 }
 
 fn next_commands(summary: &Summary) -> String {

@@ -27,6 +27,8 @@ use self::macos as system;
 pub use self::shell::Shell;
 #[cfg(unix)]
 use self::unix as family;
+#[cfg(unix)]
+pub use self::unix::{serve_if_witness, signals};
 #[cfg(windows)]
 use self::{windows as family, windows as system};
 

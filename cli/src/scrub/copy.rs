@@ -273,8 +273,12 @@ impl Copier<'_> {
                     *text = new;
                 }
             }
-            Note::Described(description) => {
-                for reply in &mut description.replies {
+            Note::Described(_) | Note::PartlyDescribed(_) | Note::Mimicked(_) => {
+                for reply in note
+                    .descriptions_mut()
+                    .iter_mut()
+                    .flat_map(|it| &mut it.replies)
+                {
                     match (Content::of_answer(reply.query), &mut reply.answer) {
                         (Content::Text(kind), Ok(answer)) => {
                             *answer = self.names.replace(kind, answer)
@@ -287,7 +291,7 @@ impl Copier<'_> {
             Note::Misplaced { headers, .. } => *headers = self.headers(headers)?,
             Note::Omitted(text) => *text = self.words(text),
             Note::KernelName { name, .. } => *name = self.names.replace(Text::Name, name),
-            Note::EventReached { .. } | Note::KernelTime { .. } => {}
+            Note::EventReached { .. } | Note::KernelTime { .. } | Note::CopiedBuild { .. } => {}
         }
         Ok(Some(note))
     }

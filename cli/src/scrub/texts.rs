@@ -167,8 +167,8 @@ impl Visitor<'_> {
             Note::Misplaced { headers, .. } => self.headers(headers)?,
             Note::KernelName { name, .. } => (self.visit)(Text::Name, name),
             Note::Omitted(text) => (self.visit)(Text::Prose, text.as_bytes()),
-            Note::Described(description) => {
-                for reply in &description.replies {
+            Note::Described(_) | Note::PartlyDescribed(_) | Note::Mimicked(_) => {
+                for reply in note.descriptions().iter().flat_map(|it| &it.replies) {
                     if let (Content::Text(_), Ok(answer)) =
                         (Content::of_answer(reply.query), &reply.answer)
                     {
@@ -176,7 +176,10 @@ impl Visitor<'_> {
                     }
                 }
             }
-            Note::EventReached { .. } | Note::Data { .. } | Note::KernelTime { .. } => {}
+            Note::EventReached { .. }
+            | Note::Data { .. }
+            | Note::KernelTime { .. }
+            | Note::CopiedBuild { .. } => {}
         }
         Ok(())
     }

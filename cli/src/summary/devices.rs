@@ -50,7 +50,14 @@ impl Device {
 /// The label of a device, or the name of a platform.
 pub(super) fn label(outline: &ProcessOutline, described: &Description) -> String {
     match described.handle.kind() {
-        Some(Kind::Device) => Device::of(outline, described).label(),
+        Some(Kind::Device) => {
+            let remark = match outline.local_device() {
+                Some(local) if local.handle == described.handle => ", standing in under mimic",
+                _ if outline.is_mimicked() => ", as mimicked from another trace",
+                _ => "",
+            };
+            Device::of(outline, described).label() + remark
+        }
         _ => format!(
             "the platform {}",
             one_line(described.text(CL_PLATFORM_NAME))
@@ -85,8 +92,10 @@ pub(super) fn used_by(
 pub(super) fn all(outline: &Outline, builds: &[RecordedBuild]) -> Vec<Device> {
     let mut devices: Vec<(Device, bool)> = Vec::new();
     for (process, outline) in outline.processes.iter().enumerate() {
-        let used = used_by(process, outline, builds);
-        for description in outline.devices() {
+        let mut used = used_by(process, outline, builds);
+        used.iter_mut()
+            .for_each(|it| *it = outline.working_for(*it));
+        for description in outline.devices().chain(outline.local_device()) {
             let (device, is_used) = (
                 Device::of(outline, description),
                 used.contains(&description.handle),

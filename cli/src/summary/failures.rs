@@ -293,5 +293,10 @@ fn subject_of<'a>(
     ]
     .into_iter()
     .find(|handle| *handle != Handle::NULL);
-    outline.description(named.or(only(&listed)).or(only(used))?)
+    let subject = named.or(only(&listed)).or(only(used));
+    let is_about_the_machine = call.function.class() == Class::Query && named.is_some();
+    match outline.is_mimicked() && !is_about_the_machine {
+        true => outline.local_device(),
+        false => outline.description(subject?),
+    }
 }

@@ -7,6 +7,7 @@ mod builds;
 mod contents;
 mod devices;
 mod failures;
+mod missing;
 mod next;
 
 pub use self::next::bisect_folder;
@@ -35,7 +36,7 @@ pub struct Summary {
     pub sealed: bool,
     /// The parts of the file that could not be read, in words.
     pub damage: Vec<String>,
-    /// Why the recording ended before the application did.
+    /// Why the recorder could not write all of the run.
     pub stopped: Option<String>,
     pub command: Vec<BString>,
     /// `None` unless `clrr record` saw the command end.
@@ -46,6 +47,8 @@ pub struct Summary {
     pub processes: Vec<ProcessSummary>,
     /// Those that were used come first.
     pub devices: Vec<Device>,
+    /// Whether it ran under `clrr mimic`. The application then saw only the devices that are not used.
+    pub mimicked: bool,
     /// Identical builds are listed once.
     pub builds: Vec<BuildSummary>,
     /// Programs that came as binaries whose source the trace lacks.
@@ -110,6 +113,7 @@ impl Summary {
             nanoseconds: elapsed(trace, outline),
             processes: processes(trace, outline),
             devices: devices::all(outline, &recorded),
+            mimicked: outline.processes.iter().any(|it| it.is_mimicked()),
             failures: failures::all(trace, &recorded, &groups)?,
             remarks: builds::remarks(&builds),
             builds,

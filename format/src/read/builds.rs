@@ -40,6 +40,9 @@ pub struct RecordedBuild<'a> {
     /// The devices that it was for, as far as the trace tells.
     pub devices: Vec<Handle>,
     pub results: Vec<BuildResult<'a>>,
+    /// Under `clrr mimic`, whether no driver gave its result, which is that of the mimicked trace.
+    /// If not, `devices` and `results` are of the local device.
+    pub is_copied: bool,
     /// What the driver said through the context callback meanwhile.
     pub messages: Vec<&'a Value>,
     /// The calls that made kernels from it, or tried to.
@@ -201,6 +204,14 @@ fn builds_of<'a>(
     {
         build.devices = build.results.iter().map(|result| result.device).collect();
     }
+    if outline.is_mimicked() {
+        for build in gatherer.builds.iter_mut().filter(|it| !it.is_copied) {
+            let local = outline.working_for(Handle::NULL);
+            build.devices = vec![local];
+            build.results.truncate(1);
+            build.results.iter_mut().for_each(|it| it.device = local);
+        }
+    }
     Ok(gatherer.builds)
 }
 
@@ -286,6 +297,7 @@ impl<'a> Gatherer<'a> {
                 .collect(),
             devices: devices.unwrap_or_default(),
             results: Vec::new(),
+            is_copied: false,
             messages: Vec::new(),
             kernels: Vec::new(),
             misplaced: &[],
@@ -316,6 +328,10 @@ impl<'a> Gatherer<'a> {
                 .build_of(*program)
                 .into_iter()
                 .for_each(|build| build.misplaced = headers),
+            Note::CopiedBuild { program } => self
+                .build_of(*program)
+                .into_iter()
+                .for_each(|build| build.is_copied = true),
             Note::Message(text) => {
                 let is_under_way = |call: &Call| {
                     call.status.is_none() || noted.time <= call.time.saturating_add(call.duration)

@@ -144,8 +144,9 @@ impl ChunkFile {
             }
         }
         let is_open = chunk.header.checksum == 0 && chunk.header.expanded == 0 && !is_sealed;
-        if stored.len() == chunk.header.used as usize && (is_open || chunk.header.matches(&stored))
-        {
+        let is_whole = stored.len() == chunk.header.used as usize
+            && !(is_sealed && chunk.header.stop.is_some());
+        if is_whole && (is_open || chunk.header.matches(&stored)) {
             Ok(Some(stored))
         } else {
             Err(Error::damaged(chunk.damage()))

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use super::Trace;
 use super::chunks::Chunk;
 use super::footprint::{Budget, Footprint};
+use super::trace::StreamChunks;
 use crate::api::Function;
 use crate::codec::{Decoder, record_tag};
 use crate::layout::StreamPlace;
@@ -207,6 +208,8 @@ pub struct Entries<'a> {
     latest: Option<(u32, u64)>,
     calls: u64,
     budget: Budget,
+    /// Streams whose numbers have one of these bits are passed over.
+    skipped: u32,
 }
 
 impl<'a> Entries<'a> {
@@ -221,6 +224,14 @@ impl<'a> Entries<'a> {
             latest: None,
             calls: calls_before,
             budget: open_chunks_budget(),
+            skipped: 0,
+        }
+    }
+
+    pub(super) fn without_ordinary_calls(self) -> Self {
+        Entries {
+            skipped: StreamPlace::ROLLS,
+            ..self
         }
     }
 
@@ -301,7 +312,13 @@ impl<'a> Entries<'a> {
         };
         self.budget = open_chunks_budget();
         self.budget.spend(streams.iter().map(largest).sum())?;
-        self.cursors = streams.iter().map(|stream| Cursor::new(stream)).collect();
+        let is_read =
+            |stream: &&StreamChunks| stream.iter().all(|it| it.0.stream & self.skipped == 0);
+        self.cursors = streams
+            .iter()
+            .filter(is_read)
+            .map(|stream| Cursor::new(stream))
+            .collect();
         (self.process, self.latest) = (process, None);
         for (index, cursor) in self.cursors.iter_mut().enumerate() {
             if cursor.advance(self.trace, &mut self.budget)? {

@@ -3,10 +3,7 @@
 
 use bstr::BString;
 
-use crate::{
-    Blob, Call, Description, Error, Note, Noted, Process, Reply, Result, StoredHeader, Value,
-    limits,
-};
+use crate::{Blob, Call, Error, Note, Noted, Process, Reply, Result, StoredHeader, Value, limits};
 
 /// How many times its own size a trace's texts may come to, beyond [`limits::HELD`].
 const TEXT_EXPANSION: u64 = 20;
@@ -119,14 +116,17 @@ impl Footprint for StoredHeader {
 impl Footprint for Noted {
     fn owned(&self) -> usize {
         match &self.note {
-            Note::Described(Description { replies, .. }) => replies.owned(),
+            Note::Described(_) | Note::PartlyDescribed(_) | Note::Mimicked(_) => {
+                let descriptions = self.note.descriptions().iter();
+                descriptions.map(|it| it.replies.owned()).sum()
+            }
             Note::Built { log: value, .. }
             | Note::Message(value)
             | Note::Data { bytes: value, .. } => value.owned(),
             Note::Misplaced { headers, .. } => headers.owned(),
             Note::KernelName { name, .. } => name.len(),
             Note::Omitted(text) => text.len(),
-            Note::EventReached { .. } | Note::KernelTime { .. } => 0,
+            Note::EventReached { .. } | Note::KernelTime { .. } | Note::CopiedBuild { .. } => 0,
         }
     }
 }

@@ -57,23 +57,17 @@ pub struct ProcessOutline {
 }
 
 impl Outline {
+    pub(super) fn budget() -> Budget {
+        Budget::new(limits::HELD, "builds, failures and notes")
+    }
+
     pub(super) fn of(trace: &Trace) -> Result<Outline> {
-        let mut budget = Budget::new(limits::HELD, "builds, failures and notes");
-        let (mut processes, mut calls) = (Vec::new(), 0);
-        for process in 0..trace.processes().len() {
-            let mut entries = Entries::new(trace, process..process + 1, calls);
-            let mut gatherer = Gatherer::default();
-            while let Some(entry) = entries.next_entry()? {
-                if gatherer.add(entry) {
-                    budget.spend(match entry {
-                        Entry::Call(call) => call.footprint(),
-                        Entry::Note(noted) => noted.footprint(),
-                        Entry::Gap(gap) => size_of_val(gap),
-                    })?;
-                }
-            }
-            processes.push(gatherer.finish(&mut calls));
-        }
+        let (mut budget, mut calls) = (Outline::budget(), 0);
+        let processes = (0..trace.processes().len()).map(|process| {
+            let entries = Entries::new(trace, process..process + 1, calls);
+            ProcessOutline::of(entries, &mut calls, &mut budget)
+        });
+        let processes = processes.collect::<Result<_>>()?;
         Ok(Outline { processes })
     }
 
@@ -124,11 +118,28 @@ impl Outline {
 }
 
 impl ProcessOutline {
+    /// `calls` counts those of the processes so far.
+    pub(super) fn of(mut entries: Entries, calls: &mut u64, budget: &mut Budget) -> Result<Self> {
+        let mut gatherer = Gatherer::default();
+        while let Some(entry) = entries.next_entry()? {
+            if gatherer.add(entry) {
+                budget.spend(match entry {
+                    Entry::Call(call) => call.footprint(),
+                    Entry::Note(noted) => noted.footprint(),
+                    Entry::Gap(gap) => size_of_val(gap),
+                })?;
+            }
+        }
+        Ok(gatherer.finish(calls))
+    }
+
     fn described(&self, kind: Kind) -> impl Iterator<Item = &Description> {
         self.notes
             .iter()
             .filter_map(move |noted| match &noted.note {
-                Note::Described(description) if description.handle.kind() == Some(kind) => {
+                Note::Described(description) | Note::PartlyDescribed(description)
+                    if description.handle.kind() == Some(kind) =>
+                {
                     Some(description)
                 }
                 _ => None,
@@ -145,8 +156,39 @@ impl ProcessOutline {
     }
 
     pub fn description(&self, handle: Handle) -> Option<&Description> {
-        self.described(handle.kind()?)
-            .find(|description| description.handle == handle)
+        let mut all = self.notes.iter().flat_map(|it| it.note.descriptions());
+        all.find(|description| description.handle == handle)
+    }
+
+    /// The platforms of which more is to be known: their own answers, their devices or those devices' answers.
+    pub fn partly_described(&self) -> impl Iterator<Item = &Description> {
+        self.platforms().filter(|platform| {
+            self.notes.iter().any(|noted| {
+                matches!(&noted.note, Note::PartlyDescribed(it) if [it.handle, it.platform].contains(&platform.handle))
+            })
+        })
+    }
+
+    pub fn is_mimicked(&self) -> bool {
+        self.notes
+            .iter()
+            .any(|it| matches!(it.note, Note::Mimicked(_)))
+    }
+
+    /// Under `clrr mimic`, the device that did the work. The application did not see it.
+    pub fn local_device(&self) -> Option<&Description> {
+        self.notes.iter().find_map(|noted| match &noted.note {
+            Note::Mimicked(Some(local)) => Some(&local[1]),
+            _ => None,
+        })
+    }
+
+    /// The device that really did what the application gave to `device`. Null if none did.
+    pub fn working_for(&self, device: Handle) -> Handle {
+        match self.is_mimicked() {
+            true => self.local_device().map_or(Handle::NULL, |it| it.handle),
+            false => device,
+        }
     }
 
     pub fn has_launches(&self) -> bool {
@@ -183,6 +225,8 @@ struct Gatherer {
     failures: BTreeMap<(Function, i32, Option<u32>, Handle), usize>,
     listed_calls: usize,
     messages: usize,
+    /// The position among the notes of each platform's and device's description.
+    described: BTreeMap<Handle, usize>,
 }
 
 impl Gatherer {
@@ -202,11 +246,25 @@ impl Gatherer {
                     Note::Message(_) | Note::KernelName { .. } if !has_room(&mut self.messages) => {
                         return false;
                     }
+                    Note::Described(ref it) | Note::PartlyDescribed(ref it) => {
+                        self.add_description(it.handle, noted)
+                    }
                     _ => self.outline.notes.push(noted.clone()),
                 };
             }
         }
         true
+    }
+
+    /// The first description of an object gives its place, and the last of the fullest its answers.
+    fn add_description(&mut self, handle: Handle, noted: &Noted) {
+        let notes = &mut self.outline.notes;
+        let position = *self.described.entry(handle).or_insert(notes.len());
+        match (notes.get_mut(position).map(|it| &mut it.note), &noted.note) {
+            (Some(Note::Described(_)), Note::PartlyDescribed(_)) => {}
+            (Some(earlier), later) => *earlier = later.clone(),
+            (None, _) => notes.push(noted.clone()),
+        }
     }
 
     #[inline]

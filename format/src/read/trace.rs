@@ -13,11 +13,11 @@ use serde::de::DeserializeOwned;
 
 use super::chunks::{Chunk, ChunkFile};
 use super::footprint::{Budget, Footprint};
-use super::{Damage, Entries, Outline};
+use super::{Damage, Entries, Outline, ProcessOutline};
 use crate::layout::{Holds, StreamPlace};
 use crate::{
-    Blob, Error, PieceId, Process, Result, Run, Stop, StoredHeader, StoredIncludes, Value, codec,
-    limits,
+    Blob, Error, PieceId, Process, Result, Run, Stop, StoredHeader, StoredIncludes, Surroundings,
+    Value, codec, limits,
 };
 
 /// How much [`Trace::damage`] reads. Data past it is checked when it is used.
@@ -30,6 +30,8 @@ pub struct Trace {
     pub(crate) file: ChunkFile,
     pub(crate) chunks: Vec<Chunk>,
     processes: Vec<Process>,
+    /// What the chunks of each process call it.
+    process_ids: Vec<u64>,
     /// The streams of each process.
     pub(super) streams: Vec<Vec<StreamChunks>>,
     pieces: FxHashMap<PieceId, Chunk>,
@@ -81,7 +83,7 @@ impl Trace {
                     processes.entry(id).or_default().0 = process;
                 }
                 Holds::Run => run = decoded(&file, chunk),
-                Holds::Outline => {}
+                Holds::Outline | Holds::Surroundings(_) => {}
             }
         }
         let streams = processes.values().map(|(_, streams)| streams.len());
@@ -95,6 +97,7 @@ impl Trace {
             stream.sort_by_key(|(place, _)| *place);
             stream
         };
+        let process_ids = processes.keys().copied().collect();
         let (processes, streams) = processes
             .into_values()
             .map(|(process, streams)| (process, streams.into_values().map(in_order).collect()))
@@ -103,6 +106,7 @@ impl Trace {
             file,
             chunks,
             processes,
+            process_ids,
             streams,
             pieces,
             run,
@@ -123,9 +127,28 @@ impl Trace {
         self.run.as_ref()
     }
 
-    /// Why the recording ended early, if it did.
+    /// Why some of the run is not in the trace, if the recorder could not write it all.
     pub fn stop(&self) -> Option<Stop> {
-        self.file.header.stop
+        let of_a_process = || self.chunks.iter().find_map(|chunk| chunk.header.stop);
+        self.file.header.stop.or_else(of_a_process)
+    }
+
+    /// Those of each process that has them. Sealing drops them.
+    pub fn surroundings(&self) -> FxHashMap<usize, Surroundings> {
+        let of_chunk = |chunk: &Chunk| match chunk.header.holds {
+            Holds::Surroundings(id) => Some((
+                self.process_ids.binary_search(&id).ok()?,
+                decoded(&self.file, chunk)?,
+            )),
+            _ => None,
+        };
+        self.chunks.iter().filter_map(of_chunk).collect()
+    }
+
+    /// The id of a process, and a number that none of its streams has or, if it still runs, will have.
+    pub(crate) fn unused_stream(&self, process: usize) -> (u64, u32) {
+        let streams = self.streams[process].len() as u32;
+        (self.process_ids[process], StreamPlace::ROLLS - 1 - streams)
     }
 
     /// When the first process began to call OpenCL, as [`Process::started`] counts; 0 if none did.
@@ -135,6 +158,11 @@ impl Trace {
             .map(|process| process.started)
             .min()
             .unwrap_or(0)
+    }
+
+    /// Random, and the same for a trace and its sealed copy.
+    pub fn id(&self) -> u64 {
+        self.file.header.id
     }
 
     pub fn size(&self) -> u64 {
@@ -199,6 +227,13 @@ impl Trace {
         };
         outline.check_texts(Budget::for_texts(self.size()))?;
         Ok(self.outline.get_or_init(|| outline))
+    }
+
+    /// The outline of one process without its ordinary calls, and so with other numbers for the
+    /// rest. That is quick even before the trace is sealed.
+    pub fn set_up_of(&self, process: usize) -> Result<ProcessOutline> {
+        let entries = Entries::new(self, process..process + 1, 0).without_ordinary_calls();
+        ProcessOutline::of(entries, &mut 0, &mut Outline::budget())
     }
 
     /// The content of a value in pieces, for data of any size. A value with no content has none.

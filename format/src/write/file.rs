@@ -28,11 +28,47 @@ pub struct TraceFile {
 pub(crate) struct Locked {
     pub file: File,
     pub header: FileHeader,
+    pub length: u64,
+    alignment: u64,
 }
 
 impl Locked {
     pub fn write_header(&self) -> io::Result<()> {
         write_at(&self.file, 0, &self.header.to_bytes())
+    }
+
+    /// Where the next chunk will start.
+    pub fn next_offset(&self) -> u64 {
+        self.length.next_multiple_of(self.alignment)
+    }
+
+    /// Adds an empty chunk, and gives its offset to `fill`. If that fails, the file is as it was.
+    pub fn add<T>(
+        &mut self,
+        header: ChunkHeader,
+        fill: impl FnOnce(&File, u64) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let offset = self.next_offset();
+        let end = offset + HEADER as u64 + u64::from(header.capacity);
+        system::check_size_limit(end)?;
+        // In this order, a death in between leaves zeroes, which the reader passes over.
+        self.file.set_len(end)?;
+        let filled = write_at(&self.file, offset, &header.to_bytes(self.header.id))
+            .and_then(|()| fill(&self.file, offset));
+        match filled {
+            Ok(_) => self.length = end,
+            Err(_) => _ = self.file.set_len(self.length),
+        }
+        filled
+    }
+
+    /// Adds a chunk that holds all of `payload`, and returns its offset.
+    pub fn append(&mut self, holds: Holds, payload: &[u8]) -> io::Result<u64> {
+        let filled = ChunkHeader::filled(holds, payload).to_bytes(self.header.id);
+        self.add(ChunkHeader::empty(holds, payload.len()), |file, offset| {
+            write_at(file, offset + HEADER as u64, payload)?;
+            write_at(file, offset, &filled).map(|()| offset)
+        })
     }
 }
 
@@ -47,18 +83,29 @@ impl TraceFile {
     /// Makes a new, empty trace. It fails if `path` exists.
     pub fn create(path: &Path) -> Result<TraceFile> {
         system::open_private(path, OpenOptions::new().create_new(true))?;
-        TraceFile::join(path)
+        TraceFile::open(path).inspect_err(|_| _ = std::fs::remove_file(path))
     }
 
     /// Opens the trace at `path` for appending, and makes it if there is none.
     pub fn join(path: &Path) -> Result<TraceFile> {
+        system::open_private(path, OpenOptions::new().create(true))?;
+        TraceFile::open(path)
+    }
+
+    /// Opens the trace that has this id. Another that has since taken its name is not joined.
+    pub fn join_only(path: &Path, id: u64) -> Result<TraceFile> {
+        Some(TraceFile::open(path)?)
+            .filter(|file| file.id == id)
+            .ok_or(Error::Replaced)
+    }
+
+    fn open(path: &Path) -> Result<TraceFile> {
         let path = std::path::absolute(path)?;
-        let file = system::open_private(&path, OpenOptions::new().create(true))?;
-        let id = lock(&path)?.header.id;
+        let locked = lock(&path)?;
         Ok(TraceFile {
             path,
-            id,
-            maps: system::is_safe_to_map(&file),
+            id: locked.header.id,
+            maps: system::is_safe_to_map(&locked.file),
         })
     }
 
@@ -79,76 +126,42 @@ impl TraceFile {
     }
 
     pub fn add_run(&self, run: &Run) -> Result<()> {
-        self.append(|_| Holds::Run, &codec::encode(run)).map(drop)
+        self.lock()?.append(Holds::Run, &codec::encode(run))?;
+        Ok(())
     }
 
-    /// Says that the recording ended early. This needs no more room on the disk.
+    /// Says that some of the run is not in the trace. This needs no more room on the disk.
     pub fn mark_stopped(&self, stop: Stop) -> Result<()> {
         let mut locked = self.lock()?;
-        locked.header.stop.get_or_insert(stop);
-        Ok(locked.write_header()?)
+        if locked.header.stop.is_none() {
+            locked.header.stop = Some(stop);
+            locked.write_header()?;
+        }
+        Ok(())
     }
 
     pub(crate) fn lock(&self) -> Result<Locked> {
-        let locked = lock(&self.path)?;
+        let mut locked = lock(&self.path)?;
+        if !self.maps {
+            locked.alignment = NETWORK_ALIGNMENT;
+        }
         if locked.header.id == self.id {
             Ok(locked)
         } else {
             Err(Error::Replaced)
         }
     }
-
-    /// Opens the file again, for a chunk that it already has.
-    pub(super) fn reopen(&self) -> Result<File> {
-        Ok(self.lock()?.file.try_clone()?)
-    }
-
-    /// Adds an empty chunk whose header may depend on its offset, and returns that offset.
-    pub(super) fn allocate(&self, header: impl FnOnce(u64) -> ChunkHeader) -> Result<(File, u64)> {
-        let locked = self.lock()?;
-        let alignment = if self.maps { 8 } else { NETWORK_ALIGNMENT };
-        let offset = locked.file.metadata()?.len().next_multiple_of(alignment);
-        let header = header(offset);
-        let end = offset + HEADER as u64 + u64::from(header.capacity);
-        system::check_size_limit(end)?;
-        // In this order, a death in between leaves zeroes, which the reader passes over.
-        locked.file.set_len(end)?;
-        write_at(&locked.file, offset, &header.to_bytes(self.id))?;
-        Ok((locked.file.try_clone()?, offset))
-    }
-
-    /// Adds a chunk that holds all of `payload`, and returns its offset.
-    pub(super) fn append(&self, holds: impl Fn(u64) -> Holds, payload: &[u8]) -> Result<u64> {
-        let (file, offset) =
-            self.allocate(|offset| ChunkHeader::empty(holds(offset), payload.len()))?;
-        write_at(&file, offset + HEADER as u64, payload)?;
-        write_at(
-            &file,
-            offset,
-            &ChunkHeader::filled(holds(offset), payload).to_bytes(self.id),
-        )?;
-        Ok(offset)
-    }
 }
 
 /// The file, kept open between records. An application may close the descriptor meanwhile, and open
 /// a file of its own under the same number. The position in the file tells the two apart.
-pub(super) struct KeptOpen {
-    trace: TraceFile,
-    file_and_position: Option<(File, u64)>,
-}
+#[derive(Default)]
+pub(super) struct KeptOpen(Option<(File, u64)>);
 
 impl KeptOpen {
-    pub fn new(trace: &TraceFile) -> KeptOpen {
-        KeptOpen {
-            trace: trace.clone(),
-            file_and_position: None,
-        }
-    }
-
     /// Writes each piece at its offset, in order.
-    pub fn write(&mut self, pieces: [(u64, &[u8]); 2]) -> Result<()> {
-        let file = match self.file_and_position.take() {
+    pub fn write(&mut self, trace: &TraceFile, pieces: &[(u64, &[u8])]) -> Result<()> {
+        let mut file = match self.0.take() {
             Some((file, position))
                 if (&file).stream_position().is_ok_and(|now| now == position) =>
             {
@@ -156,16 +169,16 @@ impl KeptOpen {
             }
             lost => {
                 std::mem::forget(lost);
-                self.trace.reopen()?
+                trace.lock()?.file.try_clone()?
             }
         };
-        let mut position = 0;
-        for (offset, bytes) in pieces {
-            write_at(&file, offset, bytes)?;
-            position = offset + bytes.len() as u64;
-        }
-        self.file_and_position = Some((file, position));
-        Ok(())
+        let write = |&(offset, bytes): &(u64, &[u8])| {
+            write_at(&file, offset, bytes).map(|()| offset + bytes.len() as u64)
+        };
+        let end = pieces.iter().try_fold(0, |_, piece| write(piece));
+        let position = end.as_ref().copied().or_else(|_| file.stream_position())?;
+        self.0 = Some((file, position));
+        Ok(end.map(drop)?)
     }
 }
 
@@ -180,6 +193,8 @@ fn lock(path: &Path) -> Result<Locked> {
         let mut locked = Locked {
             file,
             header: FileHeader::default(),
+            length: HEADER as u64,
+            alignment: 8,
         };
         let mut start = Vec::with_capacity(HEADER);
         (&locked.file).take(HEADER as u64).read_to_end(&mut start)?;
@@ -190,6 +205,7 @@ fn lock(path: &Path) -> Result<Locked> {
             return Ok(locked);
         }
         locked.header = FileHeader::parse(&start)?;
+        locked.length = locked.file.metadata()?.len();
         // A retired file lost its name while this waited. One seen twice has a second name.
         if !locked.header.retired || std::mem::replace(&mut met_retired, true) {
             return Ok(locked);

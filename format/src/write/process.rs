@@ -1,47 +1,107 @@
 //! One process's share of a trace: its description, its content and its streams.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use clrr_source::{Header, Includes};
 use rustc_hash::FxHashSet;
 
+use super::backlog::{Backlog, Waiting};
+use super::bound::Need;
+use super::room::Room;
 use super::{Stream, TraceFile};
 use crate::layout::Holds;
 use crate::{
-    Blob, Parts, PieceId, Process, Result, StoredHeader, StoredIncludes, Value, codec, limits,
-    piece_id,
+    Blob, Error, Parts, PieceId, Process, Result, Stop, StoredHeader, StoredIncludes, Surroundings,
+    Value, codec, limits, piece_id,
 };
 
 /// Past this many the set starts again, to bound its memory. Sealing drops what is then repeated.
 const REMEMBERED_PIECES: usize = 1 << 18;
 
+/// What the file cannot take is held in memory, so writing fails only when that is full too.
 pub struct ProcessWriter {
-    pub(super) file: TraceFile,
-    pub(super) id: u64,
     pub(super) max_size: u64,
-    /// The file's length when this process last added to it.
-    pub(super) length: AtomicU64,
     pub(super) streams: AtomicU32,
+    backlog: Mutex<Backlog>,
+    is_behind: AtomicBool,
     stored: Mutex<FxHashSet<PieceId>>,
+}
+
+/// The trace lacks some of what a process has recorded.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortfall {
+    pub why: Stop,
+    /// Whether the trace says so.
+    pub is_marked: bool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ProcessWriter {
     /// Adds `process` to a trace that should stay under `max_size` bytes.
-    pub fn start(file: TraceFile, process: &Process, max_size: u64) -> Result<Arc<ProcessWriter>> {
-        let id = file.append(Holds::Process, &codec::encode(process))?;
-        Ok(Arc::new(ProcessWriter {
-            file,
-            id,
+    pub fn start(file: TraceFile, process: &Process, max_size: u64) -> Arc<ProcessWriter> {
+        let room = Room::new(file, codec::encode(process), max_size);
+        let writer = ProcessWriter {
             max_size,
-            length: id.into(),
             streams: 0.into(),
+            backlog: Backlog::new(room).into(),
+            is_behind: false.into(),
             stored: Mutex::default(),
-        }))
+        };
+        writer.catch_up(Need::SetUp, []);
+        Arc::new(writer)
     }
 
-    pub fn file(&self) -> &TraceFile {
-        &self.file
+    /// Whatever `work` leaves unwritten, the file says so before this returns.
+    pub(super) fn with_backlog<T>(&self, work: impl FnOnce(&mut Backlog) -> T) -> T {
+        let mut backlog = lock(&self.backlog);
+        let result = work(&mut backlog);
+        let is_marked = backlog.update_mark();
+        self.is_behind
+            .store(!backlog.is_empty() || !is_marked, Relaxed);
+        result
+    }
+
+    /// Whether [`ProcessWriter::catch_up`] has anything to do.
+    #[inline(always)]
+    pub fn is_behind(&self) -> bool {
+        self.is_behind.load(Relaxed)
+    }
+
+    /// Tries again to write what is held in memory, and the open chunks of these streams.
+    pub fn catch_up<const COUNT: usize>(&self, need: Need, streams: [&mut Stream; COUNT]) {
+        if lock(&self.backlog).is_due(need) {
+            self.with_backlog(|backlog| backlog.write(need));
+            streams.into_iter().for_each(|it| it.catch_up(need));
+        }
+    }
+
+    /// Has the trace say for good that it lacks something.
+    pub fn lose(&self, why: Stop) {
+        self.with_backlog(|backlog| backlog.lose(why));
+    }
+
+    pub fn shortfall(&self) -> Option<Shortfall> {
+        self.with_backlog(|backlog| {
+            Some(Shortfall {
+                why: backlog.shortfall()?,
+                is_marked: backlog.update_mark(),
+            })
+        })
+    }
+
+    /// Whether another thread is writing, or was when it was ended.
+    pub fn is_busy(&self) -> bool {
+        self.backlog.try_lock().is_err()
+    }
+
+    /// They are of use only to `clrr record`, so nothing is lost if there is no room.
+    pub fn store_surroundings(&self, surroundings: &Surroundings) {
+        let payload = codec::encode(surroundings);
+        let _ = self.with_backlog(|it| it.room.append(Holds::Surroundings, &payload, Need::SetUp));
     }
 
     /// A stream whose every record stays.
@@ -54,32 +114,49 @@ impl ProcessWriter {
         Stream::new(self.clone(), true)
     }
 
-    /// Whether `more` bytes would leave a quarter of the bound for builds, failures and new threads.
-    pub fn has_room_for(&self, more: u64) -> bool {
-        self.length.load(Relaxed).saturating_add(more) <= self.max_size / 4 * 3
-    }
-
-    fn stored(&self) -> MutexGuard<'_, FxHashSet<PieceId>> {
-        self.stored.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Stores at most [`limits::PIECE`] bytes, unless this process has done so before.
-    pub fn store_piece(&self, piece: &[u8]) -> Result<PieceId> {
+    fn store_piece(&self, piece: &[u8], need: Need) -> Result<PieceId> {
         let id = piece_id(piece);
-        if !self.stored().contains(&id) {
-            let offset = self.file.append(|_| Holds::Piece(id), piece)?;
-            self.length.fetch_max(offset + piece.len() as u64, Relaxed);
-            let mut stored = self.stored();
-            if stored.len() == REMEMBERED_PIECES {
-                stored.clear();
-            }
-            stored.insert(id);
+        if lock(&self.stored).contains(&id) {
+            return Ok(id);
         }
+        self.with_backlog(|backlog| {
+            match backlog.room.append(|_| Holds::Piece(id), piece, need) {
+                Ok(()) => Ok(()),
+                Err(error @ Error::Unwritten(_)) if need == Need::Ordinary => Err(error),
+                Err(error) => {
+                    backlog.refuse(&error);
+                    backlog.hold(Waiting::Piece(id, need), piece)
+                }
+            }
+        })?;
+        let mut stored = lock(&self.stored);
+        if stored.len() == REMEMBERED_PIECES {
+            stored.clear();
+        }
+        stored.insert(id);
         Ok(id)
     }
 
     /// Stores `runs` as if they were joined, without ever holding more than a piece of them.
     pub fn store_blob<'a>(&self, runs: impl IntoIterator<Item = &'a [u8]>) -> Result<Blob> {
+        self.store_runs(runs, Need::Build)
+    }
+
+    /// Like [`ProcessWriter::store_blob`], for `length` bytes that give way near the bound.
+    pub fn store_data<'a>(
+        &self,
+        length: usize,
+        runs: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<Blob> {
+        let fits = |room: &Room| room.used + length as u64 <= room.bound.share(Need::Ordinary);
+        if !fits(&lock(&self.backlog).room) {
+            return Err(Error::Unwritten(Stop::Bound));
+        }
+        self.store_runs(runs, Need::Ordinary)
+    }
+
+    fn store_runs<'a>(&self, runs: impl IntoIterator<Item = &'a [u8]>, need: Need) -> Result<Blob> {
         let mut blob = Blob::default();
         let mut partial = Vec::new();
         let mut runs = runs.into_iter().peekable();
@@ -89,18 +166,18 @@ impl ProcessWriter {
                 let (head, tail) = run.split_at(run.len().min(limits::PIECE - partial.len()));
                 run = tail;
                 if partial.is_empty() && (head.len() == limits::PIECE || runs.peek().is_none()) {
-                    blob.pieces.push(self.store_piece(head)?);
+                    blob.pieces.push(self.store_piece(head, need)?);
                     continue;
                 }
                 partial.extend_from_slice(head);
                 if partial.len() == limits::PIECE {
-                    blob.pieces.push(self.store_piece(&partial)?);
+                    blob.pieces.push(self.store_piece(&partial, need)?);
                     partial.clear();
                 }
             }
         }
         if !partial.is_empty() {
-            blob.pieces.push(self.store_piece(&partial)?);
+            blob.pieces.push(self.store_piece(&partial, need)?);
         }
         Ok(blob)
     }
@@ -153,7 +230,7 @@ mod tests {
     fn long_content_comes_back_whole_however_its_runs_are_cut() {
         let folder = tempfile::tempdir().unwrap();
         let file = TraceFile::create(&folder.path().join("trace")).unwrap();
-        let writer = ProcessWriter::start(file.clone(), &Process::default(), u64::MAX).unwrap();
+        let writer = ProcessWriter::start(file.clone(), &Process::default(), u64::MAX);
         let words = 0..(3 * limits::PIECE + 20) as u32 / 4;
         let content: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
         for cut in [0, 5, limits::PIECE, content.len() - 5] {

@@ -69,13 +69,40 @@ pub fn is_safe_to_map(file: &File) -> bool {
     }
 }
 
-/// Waits until no other open file has the lock. Reads and writes never wait for it.
-#[cfg(unix)]
+/// Waits until no other open file has the lock. Reads and writes never wait for it: on SMB every
+/// lock is mandatory, so it covers one byte that no trace reaches.
+#[cfg(target_os = "linux")]
+pub fn lock(file: &File) -> io::Result<()> {
+    set_lock(file, libc::F_WRLCK)
+}
+
+#[cfg(target_os = "linux")]
+pub fn unlock(file: &File) -> io::Result<()> {
+    set_lock(file, libc::F_UNLCK)
+}
+
+#[cfg(target_os = "linux")]
+fn set_lock(file: &File, kind: i32) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    // SAFETY: all zeroes is a valid `flock`, which outlives the call, and the descriptor is open.
+    let status = unsafe {
+        let mut range: libc::flock = std::mem::zeroed();
+        (range.l_type, range.l_start, range.l_len) = (kind as i16, 1 << 62, 1);
+        libc::fcntl(file.as_raw_fd(), libc::F_OFD_SETLKW, &range)
+    };
+    match status {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// Its SMB client knows no other lock. A write that meets one fails, and is made again later.
+#[cfg(target_os = "macos")]
 pub fn lock(file: &File) -> io::Result<()> {
     file.lock()
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "macos")]
 pub fn unlock(file: &File) -> io::Result<()> {
     file.unlock()
 }

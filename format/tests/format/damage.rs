@@ -15,7 +15,7 @@ fn sample(is_sealed: bool) -> (Sample, Vec<Call>, Value) {
     let written: Vec<Call> = (1..=60).map(|number| query(number, 1, 12)).collect();
     for calls in written.chunks(CALLS_IN_A_CHUNK) {
         calls.iter().for_each(|call| write(&mut stream, call));
-        stream.close().unwrap();
+        stream.close();
     }
     let source = sample.writer.store(SOURCE).unwrap();
     if is_sealed {

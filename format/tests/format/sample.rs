@@ -19,7 +19,7 @@ impl Sample {
         let folder = tempfile::tempdir().unwrap();
         let file = TraceFile::create(&folder.path().join("sample.cltrace")).unwrap();
         let file = if maps { file } else { file.without_mappings() };
-        let writer = ProcessWriter::start(file.clone(), &Process::default(), max_size).unwrap();
+        let writer = ProcessWriter::start(file.clone(), &Process::default(), max_size);
         Sample {
             folder,
             file,

@@ -207,6 +207,9 @@ impl Judge<'_> {
                 self.note(format!("the recording leaves something out: {what}"));
             }
         }
+        if let Some(stop) = self.replay.trace.stop() {
+            self.note(format!("some of the run was not recorded, as {stop}"));
+        }
         let gap = calls
             .outline
             .gaps
@@ -267,8 +270,10 @@ impl Judge<'_> {
             .calls
             .iter()
             .map(|it| it.verdict.conclusion(it.carried_on));
-        let is_incomplete =
-            report.error.is_some() || !report.gaps.is_empty() || report.read_backs.unjudged > 0;
+        let is_incomplete = self.replay.trace.stop().is_some() && self.replay.call.is_none()
+            || report.error.is_some()
+            || !report.gaps.is_empty()
+            || report.read_backs.unjudged > 0;
         let others = [
             is_incomplete.then_some(Conclusion::CannotBeJudged),
             (report.read_backs.different > 0).then_some(Conclusion::Fails),

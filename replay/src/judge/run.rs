@@ -56,7 +56,7 @@ impl<'a> Session<'a> {
         let replay = self.replay;
         Ok(Plan {
             process,
-            device: recorded.map(|it| it.device.handle).unwrap_or_default(),
+            device: recorded.map(|it| it.handle).unwrap_or_default(),
             is_same_device: recorded.is_some_and(|it| it.name() == self.target.name()),
             pass,
             until: replay.last_call(),

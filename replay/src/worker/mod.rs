@@ -1,5 +1,6 @@
 //! The process that loads a driver.
 
+mod census;
 mod channel;
 mod compiler;
 mod driver;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use clrr_format::Trace;
 
+pub use census::take_census;
 pub use driver::{installed_drivers, with_messages};
 
 use self::channel::Channel;

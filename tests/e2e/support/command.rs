@@ -115,6 +115,16 @@ impl Cmd {
             .env("OCL_ICD_PLATFORM_SORT", "none")
     }
 
+    /// Intel's driver for this GPU model, with no GPU. Its calls are real, and kernels do not run.
+    pub fn on_intel_gpu(self, model: &str) -> Self {
+        self.on("/etc/OpenCL/vendors/intel.icd")
+            .env("NEOReadDebugKeys", "1")
+            .env("SetCommandStreamReceiver", "1")
+            .env("ProductFamilyOverride", model)
+            .env("UseAubStream", "0")
+            .env("AUBDumpCaptureFileName", "/dev/null")
+    }
+
     /// Adds `--icd FILE`.
     pub fn icd(self, driver: impl Icd) -> Self {
         self.arg("--icd").arg(driver.icd_file())

@@ -58,6 +58,10 @@ pub enum Fault<'a> {
     NeedsFile(&'a Path),
     /// Aborts unless it can read `/proc`, name a thread and listen on an abstract socket.
     StartsLikeNvidia,
+    /// Writes what it is asked to the file `driver-log`, under this name.
+    Logs(&'a str),
+    /// Aborts when asked for its devices.
+    AbortsOnStart,
 }
 
 /// The `.icd` file of a driver that is `real` but for `fault`.
@@ -76,6 +80,8 @@ pub fn faulty_driver(real: Driver, fault: Fault) -> PathBuf {
         Fault::ReportsVendor(vendor) => vec![text("DEVICE_VENDOR", vendor)],
         Fault::NeedsFile(path) => vec![text("NEEDS_FILE", path.to_str().unwrap())],
         Fault::StartsLikeNvidia => vec!["-DSTART_LIKE_NVIDIA".into()],
+        Fault::Logs(name) => vec![text("LOG_AS", name)],
+        Fault::AbortsOnStart => vec!["-DABORT_ON_START".into()],
         Fault::CallsOpenCl => vec!["-DCALL_OPENCL".into()],
     };
     let real_library = text("REAL_DRIVER", &real.library());

@@ -16,7 +16,7 @@ use crate::ways::extensions;
 
 #[derive(Clone, Copy)]
 pub struct LocalDevice {
-    platform: u64,
+    pub platform: u64,
     pub device: u64,
 }
 
@@ -25,6 +25,10 @@ pub struct LocalDevice {
 pub struct Local(OnceLock<Option<LocalDevice>>);
 
 impl Local {
+    pub fn found(&self) -> Option<LocalDevice> {
+        *self.0.get()?
+    }
+
     pub fn is_own(&self, object: u64) -> bool {
         matches!(self.0.get(), Some(Some(local)) if [local.platform, local.device].contains(&object))
     }

@@ -76,10 +76,8 @@ impl Mimic {
         if types & KNOWN_TYPES == 0 {
             return Err(CL_INVALID_DEVICE_TYPE);
         }
-        let is_root = |device: &&Description| {
-            device.platform == platform.handle
-                && device.number(CL_DEVICE_PARENT_DEVICE).unwrap_or(0) == 0
-        };
+        let is_root =
+            |device: &&Description| device.platform == platform.handle && !device.is_sub_device();
         let is_wanted = |(index, device): &(usize, &Description)| {
             let own = device.number(CL_DEVICE_TYPE).unwrap_or(0) & !CL_DEVICE_TYPE_DEFAULT;
             own & types != 0 || (*index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)

@@ -18,7 +18,7 @@ use clrr_format::codec;
 use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
 use opencl_sys::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
 
-use self::local::Local;
+use self::local::{Local, LocalDevice};
 use self::objects::Objects;
 use crate::raw::RawCall;
 use crate::settings::SETTINGS;
@@ -41,6 +41,21 @@ static MIMIC: LazyLock<Option<Mimic>> = LazyLock::new(|| {
         events: folder.join(EVENTS_FILE),
     })
 });
+
+pub fn is_mimicking() -> bool {
+    MIMIC.is_some()
+}
+
+/// The device that does the work, once there has been any.
+pub fn local_device() -> Option<LocalDevice> {
+    MIMIC.as_ref()?.local.found()
+}
+
+/// Whether the latest build of `program` got its result from the trace.
+pub fn is_copied_build(program: u64) -> bool {
+    let program = MIMIC.as_ref().and_then(|it| it.objects.get(program));
+    program.is_some_and(|program| program.build.is_some())
+}
 
 pub fn handle(call: RawCall) -> Option<u64> {
     let mimic = MIMIC.as_ref()?;

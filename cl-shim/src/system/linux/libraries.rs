@@ -75,6 +75,14 @@ pub(super) fn is_in_loader(address: usize) -> bool {
     library_at(address).is_some_and(|(_, path)| is_loader_file(path)) && !is_in_shim(address)
 }
 
+/// The loader that `function` is in, or that has a layer in which it is.
+pub fn loader_file(function: usize) -> Option<PathBuf> {
+    let own = library_at(function).map(|(_, path)| path.into());
+    let mut files = own.into_iter().chain(loaded_libraries());
+    let is_shim = |path: &Path| shim().is_some_and(|(_, shim)| shim == path);
+    std::path::absolute(files.find(|path| is_loader_file(path) && !is_shim(path))?).ok()
+}
+
 /// What the application would have called, were the shim not there.
 pub fn find_in_loader(function: Function) -> Option<usize> {
     static PRIVATE: OnceLock<Library> = OnceLock::new();

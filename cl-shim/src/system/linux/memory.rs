@@ -13,6 +13,11 @@ pub fn may_hold_a_value(range: Range<usize>) -> bool {
     range.start >= PAGE && !range.contains(&top_of_stack) && later_pages.all(is_readable)
 }
 
+/// Whether the first byte of `range` can be read, if it has one.
+pub fn starts_readable(range: Range<usize>) -> bool {
+    range.is_empty() || is_readable(range.start & !(PAGE - 1))
+}
+
 /// The kernel reads a signal mask before it finds that it was asked to do nothing valid with it.
 fn is_readable(address: usize) -> bool {
     const MASK_SIZE: usize = 8;

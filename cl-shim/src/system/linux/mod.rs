@@ -8,8 +8,8 @@ mod dlsym;
 mod libraries;
 mod memory;
 
-pub use libraries::{driver_of, find_in_loader, is_called_by, is_outermost_layer};
-pub use memory::may_hold_a_value;
+pub use libraries::{driver_of, find_in_loader, is_called_by, is_outermost_layer, loader_file};
+pub use memory::{may_hold_a_value, starts_readable};
 
 // A private unwinder. The shared `libgcc_s` would enter the application's global scope, where a
 // driver's JIT would find arithmetic helpers that it lacks unrecorded, and a failing build would pass.

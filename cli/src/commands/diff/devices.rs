@@ -44,7 +44,10 @@ fn described<'a>(side: &'a Side) -> Result<Vec<Described<'a>>> {
                     ..Device::of(outline, other)
                 } == *device
             };
-            let own = outline.devices().find(is_it)?;
+            let own = outline
+                .devices()
+                .chain(outline.local_device())
+                .find(is_it)?;
             let replies = [own]
                 .into_iter()
                 .chain(outline.description(own.platform))

@@ -201,7 +201,7 @@ impl<W: Write> Listing<'_, W> {
     fn describe(&self, note: &Note) -> (&'static str, Fields) {
         use Shown::{Handle, Name, Number, Text};
         match note {
-            Note::Described(described) => {
+            Note::Described(described) | Note::PartlyDescribed(described) => {
                 let replies = described.replies.iter();
                 let answers = match self.json {
                     true => Shown::Fields(
@@ -217,7 +217,10 @@ impl<W: Write> Listing<'_, W> {
                     false => Number(replies.len() as u64),
                 };
                 (
-                    "described",
+                    match note {
+                        Note::Described(_) => "described",
+                        _ => "partly_described",
+                    },
                     vec![
                         ("object", Handle(described.handle)),
                         ("name", Text(described.name().to_vec())),
@@ -283,6 +286,15 @@ impl<W: Write> Listing<'_, W> {
                     ("nanoseconds", Number(*nanoseconds)),
                 ],
             ),
+            Note::Mimicked(_) => {
+                let names = note
+                    .descriptions()
+                    .iter()
+                    .map(|it| Text(it.name().to_vec()));
+                let keys = ["local_platform", "local_device"].into_iter();
+                ("mimicked", keys.zip(names).collect())
+            }
+            Note::CopiedBuild { program } => ("copied_build", vec![("program", Handle(*program))]),
             Note::Omitted(text) => ("omitted", vec![("text", Text(text.clone().into()))]),
         }
     }

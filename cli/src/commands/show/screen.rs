@@ -160,6 +160,7 @@ impl Screen<'_> {
         let (used, unused) = devices.split_at(devices.partition_point(|device| device.used));
         let shown = if used.is_empty() { unused } else { used };
         let label = match (used.len(), shown.len()) {
+            (0, _) if self.summary.mimicked => "Mimicked",
             (0, _) => "Saw",
             (_, 1) => "Device",
             _ => "Devices",
@@ -175,7 +176,10 @@ impl Screen<'_> {
             shown.iter().map(|device| device.label()).collect(),
             most,
         );
-        if !used.is_empty() && !unused.is_empty() {
+        if !used.is_empty() && self.summary.mimicked {
+            let labels = unused.iter().map(|device| device.label()).collect();
+            self.few(STRONG, "Mimicked", labels, DEVICES);
+        } else if !used.is_empty() && !unused.is_empty() {
             self.wrapped(
                 STRONG,
                 "Not used",
@@ -218,7 +222,7 @@ impl Screen<'_> {
     fn no_failure(&mut self) {
         let summary = self.summary;
         let (style, text) = match summary.exit {
-            _ if !summary.damage.is_empty() || summary.stopped.is_some() => (
+            _ if summary.is_incomplete() => (
                 NOTABLE,
                 "The part of the run that the trace holds has no fatal failure.",
             ),
@@ -409,52 +413,7 @@ impl Screen<'_> {
                 2,
             );
         }
-        let mut missing = Vec::new();
-        for (is_damage, reason) in [
-            (false, "dropped to keep within --max-size"),
-            (true, "lost to damage"),
-        ] {
-            let gaps: Vec<_> = summary
-                .gaps
-                .iter()
-                .filter(|gap| gap.damaged == is_damage)
-                .collect();
-            if let Some(first) = gaps.first() {
-                let calls = gaps
-                    .iter()
-                    .try_fold(0, |sum: u64, gap| Some(sum.saturating_add(gap.calls?)));
-                let calls = calls.map_or("some calls".into(), |calls| count(calls, "call"));
-                missing.push(format!(
-                    "{calls} {reason}, in {} from call {}",
-                    count(gaps.len(), "gap"),
-                    first.after
-                ));
-            }
-        }
-        if summary.cached_programs > 0 {
-            let programs = count(summary.cached_programs, "program");
-            missing.push(format!(
-                "the source of {programs} that the application had cached"
-            ));
-        }
-        if !summary.unrecorded_functions.is_empty() {
-            let names = list(
-                summary
-                    .unrecorded_functions
-                    .iter()
-                    .map(|name| quote::one_line(name)),
-                2,
-            );
-            missing.push(format!("any calls of {names}, fetched by address"));
-        }
-        missing.extend(
-            summary
-                .stopped
-                .iter()
-                .map(|reason| format!("the end of the run, as {reason}")),
-        );
-        missing.extend(summary.omitted.iter().cloned());
-        self.few(NOTABLE, "Not recorded", missing, 3);
+        self.few(NOTABLE, "Not recorded", summary.missing(), 3);
         self.few(BAD, "Damaged", summary.damage.clone(), 2);
         if !summary.sealed {
             let text = "It is still being written, or its recorder was killed. Its open chunks carry no checksum.";

@@ -165,9 +165,7 @@ impl Body<'_> {
             | Role::Pattern(size) => self.bytes(call, value, int(size))?,
             Role::FillColor(_) => self.bytes(call, value, 16)?,
             Role::Svm | Role::Svms(_) => self.pointer(value, 0)?,
-            Role::HostInit(..) | Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_)
-                if matches!(value, Value::Pointer(..)) =>
-            {
+            role if role.extent().is_some() && matches!(value, Value::Pointer(..)) => {
                 self.pointer(value, 0)?
             }
             Role::HostIn(extent) | Role::HostOut(extent) | Role::HostInit(_, extent) => {

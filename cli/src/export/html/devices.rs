@@ -40,7 +40,7 @@ impl DeviceTable {
         let columns: Vec<Device> = summary.devices.iter().take(COLUMNS).cloned().collect();
         let mut answers: Vec<Option<Answers>> = columns.iter().map(|_| None).collect();
         for (outline, process) in outline.processes.iter().zip(processes) {
-            for description in outline.devices() {
+            for description in outline.devices().chain(outline.local_device()) {
                 let device = Device::of(outline, description);
                 let is_it = |column: &Device| {
                     Device {

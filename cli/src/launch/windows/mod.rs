@@ -97,9 +97,7 @@ fn would_miss_the_shim(program: &Path) -> bool {
 }
 
 /// Windows has no such limit.
-pub fn survive_size_limit() -> io::Result<()> {
-    Ok(())
-}
+pub fn survive_size_limit() {}
 
 /// Waits for the application. Ctrl-C reaches it from the console, and clrr stays to seal the trace.
 fn wait(mut child: Child) -> io::Result<Exit> {

@@ -56,6 +56,10 @@ pub fn library_of(driver: &Driver) -> Result<PathBuf, String> {
 }
 
 pub fn platforms(driver: &Driver) -> Result<Vec<Platform>, String> {
+    platforms_in(driver, *driver == Driver::System)
+}
+
+pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, String> {
     // SAFETY: running the library's code is what this process is for.
     let library = unsafe { Library::new(library_of(driver)?) }.map_err(|error| {
         let cause = error
@@ -64,8 +68,8 @@ pub fn platforms(driver: &Driver) -> Result<Vec<Platform>, String> {
         format!("cannot load {driver}: {cause}")
     })?;
     let library = &*Box::leak(Box::new(library));
-    let as_icd = icd_function(library, c"clIcdGetPlatformIDsKHR");
-    let as_icd = as_icd.filter(|_| *driver != Driver::System);
+    let as_icd = (!is_loader).then(|| icd_function(library, c"clIcdGetPlatformIDsKHR"));
+    let as_icd = as_icd.flatten();
     let list = as_icd
         .or(export(library, c"clGetPlatformIDs"))
         .ok_or_else(|| format!("{driver} is not an OpenCL driver"))?;

@@ -43,29 +43,43 @@ pub struct Device {
 
 /// Every device of every platform of the driver.
 pub fn load(driver: &Driver) -> Result<Vec<Device>, String> {
-    let mut devices = Vec::new();
-    for platform in library::platforms(driver)? {
-        let device = |id: usize| Device {
+    let platforms = library::platforms(driver)?.into_iter();
+    Ok(platforms
+        .flat_map(|it| Device::new(it, 0).siblings())
+        .collect())
+}
+
+/// Each platform that a loader finds, or else the system's, as a device that is null.
+pub fn platforms_of_loader(loader: Option<&BString>) -> Result<Vec<Device>, String> {
+    let driver = loader.cloned().map_or(Driver::System, Driver::File);
+    let platforms = library::platforms_in(&driver, true)?.into_iter();
+    Ok(platforms.map(|it| Device::new(it, 0)).collect())
+}
+
+impl Device {
+    fn new(platform: Platform, id: usize) -> Device {
+        Device {
             id: Object(id as u64),
             platform,
             addresses: vec![OnceCell::new(); Function::ALL.len()],
-        };
+        }
+    }
+
+    /// Every device of its platform.
+    pub fn siblings(&self) -> Vec<Device> {
         let (mut ids, mut count) = ([0usize; 256], 0u32);
         let (room, list, counted) = (
             ids.len() as u64,
             address_of(&mut ids),
             address_of(&mut count),
         );
-        let words = [platform.id.0, CL_DEVICE_TYPE_ALL, room, list, counted];
+        let words = [self.platform.id.0, CL_DEVICE_TYPE_ALL, room, list, counted];
         // SAFETY: the array has the stated room.
-        if unsafe { device(0).call(Function::clGetDeviceIDs, &words) }.is_ok() {
-            devices.extend(ids.into_iter().take(count as usize).map(device));
-        }
+        let listed = unsafe { self.call(Function::clGetDeviceIDs, &words) };
+        let ids = ids.into_iter().take(listed.map_or(0, |()| count as usize));
+        ids.map(|id| Device::new(self.platform, id)).collect()
     }
-    Ok(devices)
-}
 
-impl Device {
     pub fn platform(&self) -> Object {
         self.platform.id
     }

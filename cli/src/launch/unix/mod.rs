@@ -1,19 +1,19 @@
 //! Standing between the user and the application without getting in the way of either.
 
+mod inherited;
+mod relay;
+pub mod signals;
+mod witness;
+
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitCode};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
 use clrr_format::Exit;
-use signal_hook::consts::*;
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
+pub use self::witness::serve_if_witness;
 use super::Variables;
 
 pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
@@ -37,44 +37,14 @@ impl Loan {
         variables: &Variables,
     ) -> io::Result<Exit> {
         let mut command = Command::new(&words[0]);
-        wait(
-            command
-                .args(&words[1..])
-                .envs(variables.iter().cloned())
-                .spawn()?,
-        )
+        command.args(&words[1..]).envs(variables.iter().cloned());
+        relay::run(command, words)
     }
 }
 
 /// Makes a write past `ulimit -f` an error rather than the end of clrr.
-pub fn survive_size_limit() -> io::Result<()> {
-    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
-}
-
-/// Waits for the application, passing on the signals that other processes send to clrr.
-fn wait(mut child: Child) -> io::Result<Exit> {
-    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
-    // Only now, so that the application inherits the signals that were ignored, as under nohup.
-    let mut signals = SignalsInfo::<WithRawSiginfo>::new([
-        SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-    ])?;
-    let pid = child.id() as libc::pid_t;
-    std::thread::spawn(move || {
-        for signal in signals.forever() {
-            // SAFETY: these signals all carry a sender, and `kill` touches no memory.
-            unsafe {
-                // One from the terminal has no sender, and has reached the application already.
-                if ![0, pid].contains(&signal.si_pid()) && !HAS_ENDED.load(Ordering::Relaxed) {
-                    libc::kill(pid, signal.si_signo);
-                }
-            }
-        }
-    });
-    let status = child.wait()?;
-    HAS_ENDED.store(true, Ordering::Relaxed);
-    Ok(status
-        .signal()
-        .map_or_else(|| Exit::Code(status.code().unwrap_or(1)), Exit::Signal))
+pub fn survive_size_limit() {
+    signals::set_ignored(libc::SIGXFSZ, true);
 }
 
 /// Ends as the application did, by its signal if it had one.
@@ -82,18 +52,13 @@ pub fn exit_as(exit: Exit) -> ExitCode {
     match exit {
         Exit::Code(code) => ExitCode::from(code as u8),
         Exit::Signal(signal) => {
-            // SAFETY: these touch no memory but the limit. A core of clrr would replace the application's.
-            unsafe {
-                libc::setrlimit(
-                    libc::RLIMIT_CORE,
-                    &libc::rlimit {
-                        rlim_cur: 0,
-                        rlim_max: 0,
-                    },
-                );
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
-            }
+            let none = libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            };
+            // SAFETY: it touches no memory but the limit. A core of clrr would replace the application's.
+            unsafe { libc::setrlimit(libc::RLIMIT_CORE, &none) };
+            signals::obey(signal);
             ExitCode::from(128 + signal as u8)
         }
     }
