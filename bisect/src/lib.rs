@@ -25,10 +25,8 @@ mod diff;
 mod fix;
 mod oracle;
 mod passes;
-mod preprocess;
 mod reduce;
 mod search;
-mod syntax;
 
 pub use against::Difference;
 pub use diff::diff;

@@ -10,10 +10,10 @@ mod tokens;
 use bstr::BString;
 use clrr_source::edit::Edit;
 use clrr_source::lex;
+use clrr_source::syntax::{Names, Node, Span, Syntax};
 use rustc_hash::FxHashSet;
 
 use crate::ddmin::{Start, Step};
-use crate::syntax::{Names, Node, Span, Syntax};
 
 pub(crate) type Change = Step<Vec<Edit>>;
 

@@ -19,10 +19,12 @@ mod misplaced;
 pub mod options;
 mod outside;
 mod path;
+pub mod preprocess;
 mod relocate;
 mod scan;
 mod search;
 mod signature;
+pub mod syntax;
 
 pub use build::{Build, FileId, Header, Includes, PathStyle};
 pub use folder::{KERNEL_FILE, OPTIONS_FILE};

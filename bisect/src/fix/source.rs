@@ -5,10 +5,10 @@ use clrr_source::directive::directives;
 use clrr_source::edit::Edit;
 use clrr_source::lex::{self, Kind, Token};
 use clrr_source::log::{self, Location};
+use clrr_source::syntax::{Syntax, is_qualifier};
 use clrr_source::{Build, FileId};
 
 use super::{Case, Fix, Remedy, remedy};
-use crate::syntax::{Syntax, is_qualifier};
 
 const LESS_PRECISION: &str = "some arithmetic has fewer bits than before";
 
@@ -324,7 +324,7 @@ fn address_space(case: &Case) -> Option<Fix> {
     let callee = syntax.before(open).as_bstr();
     let edits = |_, text: &[u8]| {
         let syntax = Syntax::new(text);
-        let qualify = |node: &crate::syntax::Node| {
+        let qualify = |node: &clrr_source::syntax::Node| {
             let parameter = syntax.parameters(node)?.get(position)?.clone();
             let has_space = parameter
                 .clone()

@@ -1,8 +1,9 @@
 //! Declarations that can go, and types that can be simpler.
 
+use clrr_source::syntax::{Declarator, Node, Shape, Span, is_qualifier};
+
 use super::{Change, Subject};
 use crate::ddmin::Step;
-use crate::syntax::{Declarator, Node, Shape, Span, is_qualifier};
 
 /// Everything that neither the error nor any statement depends on, however indirectly.
 pub(super) fn unused(subject: &Subject) -> Vec<Change> {

@@ -1,8 +1,9 @@
 //! Operands, arguments, casts and subscripts.
 
+use clrr_source::syntax::{ASSIGNMENT, Node, Shape, Span, TERNARY, is_keyword, precedence};
+
 use super::{Change, Subject};
 use crate::ddmin::Step;
-use crate::syntax::{ASSIGNMENT, Node, Shape, Span, TERNARY, is_keyword, precedence};
 
 const MAX_NESTING: usize = 60;
 

@@ -1,10 +1,10 @@
 //! Parameters, bodies and calls.
 
 use clrr_source::edit;
+use clrr_source::syntax::{Node, Shape, Span};
 
 use super::{Change, Subject};
 use crate::ddmin::Step;
-use crate::syntax::{Node, Shape, Span};
 
 /// Leaves a prototype in place of each function that is called.
 pub(super) fn bodies(subject: &Subject) -> Vec<Change> {

@@ -1,7 +1,8 @@
 //! Statements, and the control flow around them.
 
+use clrr_source::syntax::{Node, Shape};
+
 use super::{Change, Subject};
-use crate::syntax::{Node, Shape};
 
 /// Each statement, and each initialiser. Declarations go once they are unused.
 pub(super) fn statements(subject: &Subject) -> Vec<Change> {
@@ -43,7 +44,7 @@ fn initialisers(subject: &Subject, node: &Node) -> Vec<Change> {
     let is_constant = syntax
         .outer(node.span.clone())
         .any(|index| syntax.at(index).ends_with(b"constant"));
-    let change = |declarator: &crate::syntax::Declarator| {
+    let change = |declarator: &clrr_source::syntax::Declarator| {
         let (equals, end) = (declarator.equals?, declarator.span.end);
         let zero = if syntax.is(equals + 1, "{") {
             "{0}"

@@ -3,11 +3,11 @@
 use bstr::BString;
 use clrr_source::edit::Edit;
 use clrr_source::lex::{self, Kind};
+use clrr_source::syntax::{Node, Shape, Span, is_keyword, is_qualifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Change, Subject};
 use crate::ddmin::Step;
-use crate::syntax::{Node, Shape, Span, is_keyword, is_qualifier};
 
 pub(super) fn qualifiers(subject: &Subject) -> Vec<Change> {
     let syntax = &subject.syntax;

@@ -2,14 +2,14 @@
 
 use bstr::BString;
 use clrr_source::options::{Item, Options};
+use clrr_source::preprocess::{self, Predefined};
+use clrr_source::syntax::identifiers;
 use clrr_source::{Build, Job};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
 use crate::Halt;
 use crate::ddmin::{Start, Step};
-use crate::preprocess::{self, Predefined};
-use crate::syntax::identifiers;
 
 /// The names that a unit's source spells.
 #[derive(Default)]

@@ -4,6 +4,8 @@ use bstr::{BString, ByteSlice};
 use clrr_source::directive::directives;
 use clrr_source::edit::{self, Edit};
 use clrr_source::options::Options;
+use clrr_source::preprocess::{self, Depth, Predefined};
+use clrr_source::syntax::{identifiers, tidy};
 use clrr_source::{Build, Ending, FileId, Job, lex};
 use rustc_hash::FxHashSet;
 
@@ -11,8 +13,6 @@ use super::Reducer;
 use crate::Halt;
 use crate::ddmin::{Start, Step};
 use crate::passes::{self, Pass, Subject};
-use crate::preprocess::{self, Depth, Predefined};
-use crate::syntax::{identifiers, tidy};
 
 const TRIVIAL_SOURCE: &str = "kernel void k() {}\n";
 /// Above this size, trying each token costs more builds than it is worth.

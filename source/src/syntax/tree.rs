@@ -5,7 +5,7 @@ use super::{Declarator, Span, Syntax};
 const MAX_NESTING: usize = 150;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     Directive,
     /// An expression, a jump, a label, or something that is not understood.
     Plain,
@@ -19,7 +19,7 @@ pub(crate) enum Shape {
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub struct Node {
     pub shape: Shape,
     pub span: Span,
     pub declarators: Vec<Declarator>,

@@ -9,7 +9,7 @@ use super::{Node, Shape, Syntax, is_keyword};
 /// Members have one name space for the whole text, since the type before a `.` is not known.
 const MEMBER: usize = usize::MAX;
 
-pub(crate) struct Names {
+pub struct Names {
     /// For each token that is a declared name: the index of the token that first declares it.
     pub symbol: Vec<Option<usize>>,
     /// For each token that declares a name: where its scope ends.

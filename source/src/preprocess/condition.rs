@@ -1,9 +1,9 @@
 //! The value of an `#if`.
 
 use bstr::ByteSlice;
-use clrr_source::lex::{self, Kind};
-use clrr_source::macros::{self, Piece};
 
+use crate::lex::{self, Kind};
+use crate::macros::{self, Piece};
 use crate::syntax::{TERNARY, precedence};
 
 const MAX_NESTING: usize = 200;

@@ -1,17 +1,17 @@
 //! One layout for any run of tokens, so that equal candidates are equal bytes.
 
 use bstr::BString;
-use clrr_source::lex::{self, Kind};
-use clrr_source::macros;
 
 use super::{Names, Syntax, is_keyword, precedence};
+use crate::lex::{self, Kind};
+use crate::macros;
 
 /// A body of at most this many tokens stays on its function's line.
 const SHORT_BODY: usize = 12;
 const MAX_INDENT: usize = 8;
 
 /// The same tokens with no comments: a statement on each line, indented with tabs.
-pub(crate) fn tidy(text: &[u8]) -> BString {
+pub fn tidy(text: &[u8]) -> BString {
     let syntax = Syntax::new(text);
     let names = Names::new(&syntax, &syntax.tree());
     let mut output = BString::default();

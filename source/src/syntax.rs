@@ -11,22 +11,23 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::BString;
-use clrr_source::directive::directives;
-use clrr_source::lex::{self, Kind};
 
-pub(crate) use declaration::{Declarator, is_keyword, is_qualifier};
-pub(crate) use format::tidy;
-pub(crate) use names::Names;
-pub(crate) use tree::{Node, Shape};
+use crate::directive::directives;
+use crate::lex::{self, Kind};
+
+pub use declaration::{Declarator, is_keyword, is_qualifier};
+pub use format::tidy;
+pub use names::Names;
+pub use tree::{Node, Shape};
 
 /// A range of indices into [`Syntax::tokens`].
-pub(crate) type Span = Range<usize>;
+pub type Span = Range<usize>;
 
-pub(crate) const ASSIGNMENT: u8 = 1;
-pub(crate) const TERNARY: u8 = 2;
+pub const ASSIGNMENT: u8 = 1;
+pub const TERNARY: u8 = 2;
 
 /// How tightly a binary operator binds.
-pub(crate) fn precedence(operator: &[u8]) -> Option<u8> {
+pub fn precedence(operator: &[u8]) -> Option<u8> {
     Some(match operator {
         b"," => 0,
         b"=" | b"+=" | b"-=" | b"*=" | b"/=" | b"%=" | b"&=" | b"|=" | b"^=" | b"<<=" | b">>=" => {
@@ -47,12 +48,12 @@ pub(crate) fn precedence(operator: &[u8]) -> Option<u8> {
     })
 }
 
-pub(crate) fn identifiers(text: &[u8]) -> impl Iterator<Item = BString> {
+pub fn identifiers(text: &[u8]) -> impl Iterator<Item = BString> {
     let identifiers = lex::significant(text).filter(|token| token.kind == Kind::Identifier);
     identifiers.map(|token| token.text().into_owned().into())
 }
 
-pub(crate) struct Token<'a> {
+pub struct Token<'a> {
     /// `None` for a whole directive.
     pub kind: Option<Kind>,
     pub range: Range<usize>,
@@ -60,7 +61,7 @@ pub(crate) struct Token<'a> {
 }
 
 /// The tokens of a text, with its brackets paired.
-pub(crate) struct Syntax<'a> {
+pub struct Syntax<'a> {
     pub text: &'a [u8],
     pub tokens: Vec<Token<'a>>,
     /// For each token, the index after it, or after the whole group if it opens one.
@@ -132,6 +133,10 @@ impl<'a> Syntax<'a> {
 
     pub fn len(&self) -> usize {
         self.tokens.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tokens.is_empty()
     }
 
     /// Empty past either end.

@@ -5,17 +5,18 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
-use clrr_source::directive::directives;
-use clrr_source::lex::{self, Kind};
-use clrr_source::macros::Macro;
-use clrr_source::options::Options;
-use clrr_source::{Build, log};
 use rustc_hash::FxHashMap;
+
+use crate::directive::directives;
+use crate::lex::{self, Kind};
+use crate::macros::Macro;
+use crate::options::Options;
+use crate::{Build, log};
 
 const MARK: &str = "clrr_macro ";
 
 #[derive(Default)]
-pub(crate) struct Predefined(FxHashMap<Rc<[u8]>, Rc<Macro>>);
+pub struct Predefined(FxHashMap<Rc<[u8]>, Rc<Macro>>);
 
 impl Predefined {
     /// Reads the log of a [`probe`].
@@ -36,7 +37,7 @@ impl Predefined {
 
 /// A build whose log gives each of the driver's macros that `build` might test.
 /// `None` if it tests none.
-pub(crate) fn probe(build: &Build) -> Option<Build> {
+pub fn probe(build: &Build) -> Option<Build> {
     let mut source = String::from("#define CLRR_TEXT(x) #x\n#define CLRR_VALUE(x) CLRR_TEXT(x)\n");
     for name in names_in_conditions(build)? {
         let message = format!("#pragma message(\"{MARK}{name} \" CLRR_VALUE({name}))");

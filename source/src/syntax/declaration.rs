@@ -2,7 +2,7 @@
 
 use super::{Span, Syntax};
 
-pub(crate) fn is_qualifier(word: &[u8]) -> bool {
+pub fn is_qualifier(word: &[u8]) -> bool {
     matches!(
         word.strip_prefix(b"__").unwrap_or(word),
         b"const"
@@ -77,7 +77,7 @@ fn is_builtin_type(word: &[u8]) -> bool {
         )
 }
 
-pub(crate) fn is_keyword(word: &[u8]) -> bool {
+pub fn is_keyword(word: &[u8]) -> bool {
     is_qualifier(word)
         || starts_statement(word)
         || is_builtin_type(word)
@@ -89,7 +89,7 @@ pub(crate) fn is_keyword(word: &[u8]) -> bool {
 
 /// One name of a declaration, with what belongs to it alone.
 #[derive(Clone, Debug)]
-pub(crate) struct Declarator {
+pub struct Declarator {
     pub name: usize,
     /// For the first of a list, this includes the type.
     pub span: Span,

@@ -10,20 +10,21 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bstr::BString;
-use clrr_source::directive::{Directive, HeaderName, Request, directives};
-use clrr_source::macros::{self, Macro, Piece};
-use clrr_source::options::{Item, Options};
-use clrr_source::{Build, FileId, Resolver, lex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use predefined::{Predefined, probe};
+use crate::directive::{Directive, HeaderName, Request, directives};
+use crate::macros::{self, Macro, Piece};
+use crate::options::{Item, Options};
+use crate::{Build, FileId, Resolver, lex};
+
+pub use predefined::{Predefined, probe};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// Bytes that may be read and produced. Past this the source is reduced without expanding it.
 const FUEL: usize = 200 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Depth {
+pub enum Depth {
     /// Headers are pasted in.
     Includes,
     /// Branches that are not taken are dropped too.
@@ -33,7 +34,7 @@ pub(crate) enum Depth {
 }
 
 /// `None` if the source is too large or too broken for that. The macro `spared` is not expanded.
-pub(crate) fn flatten(
+pub fn flatten(
     build: &Build,
     depth: Depth,
     predefined: &Predefined,
@@ -51,7 +52,7 @@ pub(crate) fn flatten(
 }
 
 /// The names on which it depends which branches the driver takes.
-pub(crate) fn tested_names(build: &Build, predefined: &Predefined) -> Option<FxHashSet<BString>> {
+pub fn tested_names(build: &Build, predefined: &Predefined) -> Option<FxHashSet<BString>> {
     Some(
         run(build, Depth::Branches, predefined, None)?
             .tested
