@@ -62,6 +62,11 @@ impl<'a> Directive<'a> {
         matches!(&*self.name, b"if" | b"ifdef" | b"ifndef")
     }
 
+    /// `#else`, or any kind of `#elif`.
+    pub fn continues_conditional(&self) -> bool {
+        matches!(&*self.name, b"else" | b"elif" | b"elifdef" | b"elifndef")
+    }
+
     pub fn is_pragma_once(&self) -> bool {
         self.is("pragma") && self.operands.first().is_some_and(|word| word.is("once"))
     }

@@ -9,7 +9,7 @@ use crate::layout::{FileError, Tree};
 use crate::options::Options;
 use crate::path::{self, Parts, under};
 use crate::relocate::{Use, relocate};
-use crate::scan::read_regular_file;
+use crate::scan::{Reach, read_regular_file};
 use crate::search::SearchPath;
 use crate::{Build, FileId, Files, Header, Includes, PathStyle, scan_includes_with};
 
@@ -108,7 +108,9 @@ fn folders_in_use(build: &Build) -> Vec<Parts> {
     let mut folders = Vec::new();
     let resolver = crate::Resolver::new(build);
     let mut found = Vec::new();
-    let scan = build.rescan(|path| found.extend(resolver.at(path).map(|_| BString::from(path))));
+    let scan = build.rescan(Reach::EveryBranch, |path| {
+        found.extend(resolver.at(path).map(|_| BString::from(path)))
+    });
     let recorded = build.includes.headers.iter().map(|header| &header.path);
     for path in recorded.chain(&found) {
         let walk = style.walk(style.split(path).0);

@@ -5,6 +5,7 @@ use bstr::{BString, ByteSlice};
 use crate::directive::directives;
 use crate::lex;
 use crate::options::{Item, Options};
+use crate::scan::Reach;
 use crate::{Build, PathStyle};
 
 /// A stand-in for the scratch folder, which no recorded path can guess its way back into.
@@ -87,7 +88,8 @@ impl Build {
 
         let mut reasons = Vec::new();
         let inside = |parts: &Vec<BString>| parts.first().is_some_and(|top| *top == ROOT[1..]);
-        let scan = moved.rescan(|path| {
+        // A stranger's trace gets no credit for a branch that seems dead.
+        let scan = moved.rescan(Reach::EveryBranch, |path| {
             let walk = style.walk(path);
             if !inside(&walk.end) || walk.left.iter().any(|left| left.len() < 2) {
                 let path = style.with_slashes(&path.replace(ROOT, ""));

@@ -4,6 +4,7 @@
 
 mod condition;
 mod predefined;
+mod value;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -17,7 +18,9 @@ use crate::macros::{self, Macro, Piece};
 use crate::options::{Item, Options};
 use crate::{Build, FileId, Resolver, lex};
 
+pub(crate) use condition::{Scope, holds};
 pub use predefined::{Predefined, probe};
+pub(crate) use value::{Truth, Value};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// Bytes that may be read and produced. Past this the source is reduced without expanding it.
@@ -116,6 +119,25 @@ struct Preprocessor<'a> {
     pending: Vec<Piece>,
     output: BString,
     fuel: usize,
+}
+
+impl Scope for Preprocessor<'_> {
+    fn is_defined(&self, name: &[u8]) -> Truth {
+        self.definition(name).is_some().into()
+    }
+
+    fn definition(&self, name: &[u8]) -> Option<Rc<Macro>> {
+        self.tested.borrow_mut().insert(name.into());
+        self.look_up(name)
+    }
+
+    fn value(&self, name: &[u8]) -> Value {
+        Value::exactly((name == b"true").into())
+    }
+
+    fn has_feature(&self) -> Truth {
+        Truth::No
+    }
 }
 
 impl Preprocessor<'_> {
@@ -227,32 +249,9 @@ impl Preprocessor<'_> {
     }
 
     fn holds(&self, directive: &Directive) -> Option<bool> {
-        let test = |name: &[u8]| {
-            self.tested.borrow_mut().insert(name.into());
-            self.look_up(name)
-        };
-        let is_defined = |name: &[u8]| test(name).is_some();
-        match &*directive.name {
-            b"else" => return Some(true),
-            b"ifdef" => return Some(is_defined(&directive.operands.first()?.text())),
-            b"ifndef" => return Some(!is_defined(&directive.operands.first()?.text())),
-            _ => {}
-        }
-        let mut probes = directive.probes().map(|probe| self.find(probe).is_some());
-        let operands = macros::pieces(&directive.operands);
-        let plain = condition::answer_queries(&operands, &is_defined, &mut probes);
-        // A macro may bring in a `defined` of its own, whose operand must not be expanded.
-        let mut after_defined = false;
-        let mut definition = |name: &[u8]| {
-            let is_operand = std::mem::replace(&mut after_defined, name == b"defined");
-            test(name).filter(|_| !is_operand)
-        };
-        let expanded = macros::expand(&plain, &mut definition, &mut (1 << 20)).ok()?;
-        condition::evaluate(&condition::answer_queries(
-            &expanded,
-            &is_defined,
-            &mut probes,
-        ))
+        let mut probes = directive.probes().map(|it| self.find(it).is_some().into());
+        // Only arithmetic that wraps is in doubt here, and a wrong guess costs one build.
+        Some(holds(directive, self, &mut probes, &mut (1 << 20))? != Truth::No)
     }
 
     fn find(&self, request: Request) -> Option<FileId> {

@@ -12,28 +12,49 @@ pub(crate) struct Candidate {
     pub path: BString,
     /// Whether every driver looks here, so that a hit hides all later candidates.
     pub certain: bool,
+    /// The position of its folder in the search. `None` beside the header that asks.
+    pub rank: Option<usize>,
+}
+
+/// The rank of the working directory, which some drivers search unasked.
+pub(crate) const WORKING_DIRECTORY: usize = 0;
+/// Compilers search the folders of each flag in this order, wherever the flags stand.
+const FLAG_ORDER: [&str; 4] = ["-iquote", "-I", "-isystem", "-idirafter"];
+
+struct Folder {
+    path: BString,
+    certain: bool,
+    is_for_quoted_names: bool,
 }
 
 pub(crate) struct SearchPath {
     style: PathStyle,
-    folders: Vec<Candidate>,
+    folders: Vec<Folder>,
 }
 
 impl SearchPath {
     pub fn new(style: PathStyle, working_directory: &[u8], options: &Options) -> Self {
-        let folder = |name: &[u8], certain| Candidate {
-            path: style.join(working_directory, name),
-            certain,
-        };
-        let mut folders = vec![Candidate {
+        let mut folders = vec![Folder {
             path: working_directory.into(),
             certain: false,
+            is_for_quoted_names: false,
         }];
-        for (index, item) in options.items.iter().enumerate() {
-            let Some(name) = item.include_folder() else {
-                continue;
+        let items = options.items.iter().enumerate();
+        let mut named: Vec<_> = items
+            .filter_map(|(index, item)| {
+                let (flag, _) = item.flag_and_argument()?;
+                let order = FLAG_ORDER.iter().position(|known| *known == flag)?;
+                Some((order, index, flag, item.include_folder()?))
+            })
+            .collect();
+        named.sort();
+        for (_, index, flag, name) in named {
+            let folder = |name: &[u8], certain| Folder {
+                path: style.join(working_directory, name),
+                certain,
+                is_for_quoted_names: flag == "-iquote",
             };
-            folders.push(folder(&name, !item.is_quoted()));
+            folders.push(folder(&name, !options.items[index].is_quoted()));
             let joined = options.with_strays(index);
             let joined = joined.iter().filter_map(|item| item.include_folder());
             folders.extend(joined.map(|name| folder(&name, false)));
@@ -48,16 +69,20 @@ impl SearchPath {
     /// In the order of the search. `includer` is the path of the header that asks.
     pub fn candidates(&self, wanted: &HeaderName, includer: Option<&[u8]>) -> Vec<Candidate> {
         let beside = includer.filter(|_| wanted.quoted);
-        let beside = beside.map(|path| (self.style.split(path).0, true));
-        let folders = self.folders.iter().map(|f| (f.path.as_slice(), f.certain));
+        let beside = beside.map(|path| (self.style.split(path).0, true, None));
+        let folders = self.folders.iter().enumerate();
+        let folders = folders
+            .filter(|(_, folder)| wanted.quoted || !folder.is_for_quoted_names)
+            .map(|(rank, folder)| (folder.path.as_slice(), folder.certain, Some(rank)));
         let count = if self.style.is_absolute(&wanted.name) {
             1
         } else {
             usize::MAX
         };
-        let candidate = |(folder, certain)| Candidate {
+        let candidate = |(folder, certain, rank)| Candidate {
             path: self.style.join(folder, &wanted.name),
             certain,
+            rank,
         };
         beside
             .into_iter()

@@ -1,18 +1,65 @@
-//! The value of an `#if`.
+//! The value of an `#if`, from as much as is known of its macros.
 
-use bstr::ByteSlice;
+use std::rc::Rc;
 
+use super::value::{Truth, Value};
+use crate::directive::Directive;
 use crate::lex::{self, Kind};
-use crate::macros::{self, Piece};
+use crate::macros::{self, Macro, Piece};
 use crate::syntax::{TERNARY, precedence};
 
 const MAX_NESTING: usize = 200;
+/// Stands for the answer to a query that only the driver could give. No C token is spelled so.
+const UNANSWERED: &[u8] = b"@";
 
-/// Puts 0 or 1 for each `defined` and `__has_…`. `includes` answers `__has_include`, in order.
-pub(super) fn answer_queries(
+/// The macros at the place of a condition.
+pub(crate) trait Scope {
+    fn is_defined(&self, name: &[u8]) -> Truth;
+    /// What `name` surely expands to.
+    fn definition(&self, name: &[u8]) -> Option<Rc<Macro>>;
+    /// The value of a name that expansion has left.
+    fn value(&self, name: &[u8]) -> Value;
+    /// The answer to `__has_feature` and its like.
+    fn has_feature(&self) -> Truth;
+}
+
+/// Whether the branch that `directive` starts is taken, if none before it was. `includes` answers
+/// each `__has_include`, in order. `None` if it is no expression, or uses up `fuel`.
+pub(crate) fn holds(
+    directive: &Directive,
+    scope: &dyn Scope,
+    includes: &mut dyn Iterator<Item = Truth>,
+    fuel: &mut usize,
+) -> Option<Truth> {
+    let is_defined = || Some(scope.is_defined(&directive.operands.first()?.text()));
+    match &*directive.name {
+        b"else" => return Some(Truth::Yes),
+        b"ifdef" => return is_defined(),
+        b"ifndef" => return Some(!is_defined()?),
+        b"if" | b"elif" => {}
+        _ => return None,
+    }
+    let plain = answer_queries(&macros::pieces(&directive.operands), scope, includes);
+    // A macro may bring in a `defined` of its own, whose operand must not be expanded.
+    let mut after_defined = false;
+    let mut definition = |name: &[u8]| {
+        let is_operand = std::mem::replace(&mut after_defined, name == b"defined");
+        scope.definition(name).filter(|_| !is_operand)
+    };
+    let expanded = macros::expand(&plain, &mut definition, fuel).ok()?;
+    let mut parser = Parser {
+        rest: &answer_queries(&expanded, scope, includes),
+        scope,
+    };
+    let value = parser.binary(TERNARY, 0)?;
+    parser.rest.is_empty().then_some(value.truth())
+}
+
+/// Puts its answer for each `defined` and `__has_…`.
+fn answer_queries(
     pieces: &[Piece],
-    is_defined: &dyn Fn(&[u8]) -> bool,
-    includes: &mut dyn Iterator<Item = bool>,
+    scope: &dyn Scope,
+    includes: &mut dyn Iterator<Item = Truth>,
 ) -> Vec<Piece> {
     let mut answered = Vec::new();
     let mut rest = pieces.iter().peekable();
@@ -26,25 +73,25 @@ pub(super) fn answer_queries(
             None => rest.next().into_iter().collect(),
         };
         let answer = if piece.is("defined") {
-            operand.first().is_some_and(|name| is_defined(&name.text))
+            operand.first().map(|name| scope.is_defined(&name.text))
+        } else if piece.text.starts_with(b"__has_include") {
+            includes.next()
         } else {
-            piece.text.starts_with(b"__has_include") && includes.next() == Some(true)
+            None
         };
-        let digit = if answer { b"1" } else { b"0" };
-        answered.extend(macros::pieces(&lex::tokens(digit).collect::<Vec<_>>()));
+        let text = match answer.unwrap_or_else(|| scope.has_feature()) {
+            Truth::Yes => b"1",
+            Truth::No => b"0",
+            Truth::Maybe => UNANSWERED,
+        };
+        answered.extend(macros::pieces(&lex::tokens(text).collect::<Vec<_>>()));
     }
     answered
 }
 
-/// `None` if it is no expression.
-pub(super) fn evaluate(pieces: &[Piece]) -> Option<bool> {
-    let mut parser = Parser { rest: pieces };
-    let value = parser.binary(TERNARY, 0)?;
-    parser.rest.is_empty().then_some(value != 0)
-}
-
 struct Parser<'a> {
     rest: &'a [Piece],
+    scope: &'a dyn Scope,
 }
 
 impl<'a> Parser<'a> {
@@ -56,7 +103,7 @@ impl<'a> Parser<'a> {
         self.next()?.is(text).then_some(())
     }
 
-    fn binary(&mut self, weakest: u8, depth: usize) -> Option<i128> {
+    fn binary(&mut self, weakest: u8, depth: usize) -> Option<Value> {
         let mut left = self.unary(depth + 1)?;
         while let Some(level) = self.rest.first().and_then(|next| precedence(&next.text))
             && level >= weakest
@@ -65,69 +112,46 @@ impl<'a> Parser<'a> {
             left = if operator.is("?") {
                 let if_true = self.binary(TERNARY, depth + 1)?;
                 self.expect(":")?;
-                let if_false = self.binary(TERNARY, depth + 1)?;
-                if left != 0 { if_true } else { if_false }
+                left.choose(if_true, self.binary(TERNARY, depth + 1)?)
             } else {
-                apply(&operator.text, left, self.binary(level + 1, depth + 1)?)?
+                left.apply(&operator.text, self.binary(level + 1, depth + 1)?)?
             };
         }
         Some(left)
     }
 
-    fn unary(&mut self, depth: usize) -> Option<i128> {
+    fn unary(&mut self, depth: usize) -> Option<Value> {
         let piece = self.next().filter(|_| depth < MAX_NESTING)?;
         Some(match (&*piece.text, piece.kind) {
-            (b"!", _) => i128::from(self.unary(depth + 1)? == 0),
-            (b"~", _) => !self.unary(depth + 1)?,
-            (b"-", _) => self.unary(depth + 1)?.wrapping_neg(),
-            (b"+", _) => self.unary(depth + 1)?,
+            (b"!", _) => (!self.unary(depth + 1)?.truth()).into(),
+            (b"~", _) => Value::exactly(-1).apply(b"-", self.unary(depth + 1)?)?,
+            (sign @ (b"-" | b"+"), _) => Value::exactly(0).apply(sign, self.unary(depth + 1)?)?,
             (b"(", _) => {
                 let inner = self.binary(TERNARY, depth + 1)?;
                 self.expect(")")?;
                 inner
             }
-            (b"true", _) => 1,
-            (_, Kind::Identifier) => 0,
-            ([_, byte, _], Kind::Character) => i128::from(*byte),
-            (digits, Kind::Number) => integer(digits)?,
+            (UNANSWERED, _) => Value::ANY,
+            (name, Kind::Identifier) => {
+                let value = self.scope.value(name);
+                if value == Value::ANY {
+                    self.skip_arguments()?;
+                }
+                value
+            }
+            ([_, byte, _], Kind::Character) => Value::exactly((*byte).into()),
+            (digits, Kind::Number) => Value::of_literal(digits)?,
             _ => return None,
         })
     }
-}
 
-fn integer(text: &[u8]) -> Option<i128> {
-    let text = text.to_str().ok()?.to_ascii_lowercase();
-    let text = text.trim_end_matches(['u', 'l']);
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x', ..] => (&text[2..], 16),
-        [b'0', b'b', ..] => (&text[2..], 2),
-        [b'0', ..] => (text, 8),
-        _ => (text, 10),
-    };
-    i128::from_str_radix(digits, radix).ok()
-}
-
-fn apply(operator: &[u8], left: i128, right: i128) -> Option<i128> {
-    Some(match operator {
-        b"*" => left.wrapping_mul(right),
-        // Dividing by zero is allowed on the side of `&&` that is not evaluated.
-        b"/" => left.checked_div(right).unwrap_or(0),
-        b"%" => left.checked_rem(right).unwrap_or(0),
-        b"+" => left.wrapping_add(right),
-        b"-" => left.wrapping_sub(right),
-        b"<<" => left.wrapping_shl(right as u32),
-        b">>" => left.wrapping_shr(right as u32),
-        b"<" => (left < right).into(),
-        b">" => (left > right).into(),
-        b"<=" => (left <= right).into(),
-        b">=" => (left >= right).into(),
-        b"==" => (left == right).into(),
-        b"!=" => (left != right).into(),
-        b"&" => left & right,
-        b"^" => left ^ right,
-        b"|" => left | right,
-        b"&&" => (left != 0 && right != 0).into(),
-        b"||" => (left != 0 || right != 0).into(),
-        _ => return None,
-    })
+    /// An unknown macro may take some.
+    fn skip_arguments(&mut self) -> Option<()> {
+        let mut open = 0;
+        while open > 0 || self.rest.first().is_some_and(|next| next.is("(")) {
+            let piece = self.next()?;
+            open += i32::from(piece.is("(")) - i32::from(piece.is(")"));
+        }
+        Some(())
+    }
 }

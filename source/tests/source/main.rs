@@ -1,3 +1,4 @@
+mod branches;
 mod folders;
 mod logs;
 mod scanning;
