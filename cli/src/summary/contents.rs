@@ -1,10 +1,11 @@
 //! What a trace holds, for whoever is about to publish it, and what it leaves out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
 use clrr_format::api::{Function, Kind, Returns};
 use clrr_format::{Call, Note, Outline, RecordedBuild, StoredIncludes, Trace, Value};
+use clrr_source::PathStyle;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -98,6 +99,30 @@ impl Contents {
     /// One sentence with no capital and no full stop.
     pub fn describe(&self) -> String {
         format!("{}; {}", self.besides_data(), self.about_data())
+    }
+
+    /// The headers as `a.h and b.h in /x; c.h in /y`.
+    pub fn headers_by_folder(&self) -> String {
+        let mut folders: BTreeMap<&[u8], Vec<String>> = BTreeMap::new();
+        for (folder, name) in self.split_headers() {
+            folders.entry(folder).or_default().push(one_line(name));
+        }
+        let group =
+            |(folder, names)| format!("{} in {}", list(names, usize::MAX), one_line(folder));
+        Vec::from_iter(folders.into_iter().map(group)).join("; ")
+    }
+
+    pub fn header_names(&self) -> Vec<String> {
+        self.split_headers()
+            .map(|(_, name)| one_line(name))
+            .collect()
+    }
+
+    fn split_headers(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        // This style takes either slash.
+        self.headers
+            .iter()
+            .map(|path| PathStyle::Windows.split(path))
     }
 
     pub fn about_data(&self) -> &'static str {

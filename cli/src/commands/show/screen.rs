@@ -22,6 +22,7 @@ const OTHER_FAILURES: usize = 3;
 const CAUSES: usize = 2;
 const OPTION_LINES: usize = 4;
 const LOG_LINES: usize = 4;
+const HEADER_LINES: usize = 4;
 
 pub fn render(summary: &Summary) -> String {
     let mut screen = Screen {
@@ -43,6 +44,7 @@ pub fn render(summary: &Summary) -> String {
     screen.next();
     screen.wrapped(STRONG, "Contains", &summary.contents.besides_data(), 2);
     screen.lines(STRONG, "", [summary.contents.about_data()]);
+    screen.headers();
     screen.text
 }
 
@@ -112,6 +114,28 @@ impl Screen<'_> {
             ));
         }
         self.lines(style, label, lines);
+    }
+
+    /// With their folders if there is room, and else as many names as fit.
+    fn headers(&mut self) {
+        let contents = &self.summary.contents;
+        let names = contents.header_names();
+        let most = names.len().min(HEADER_LINES * WIDEST / 4);
+        let shortened = (1..=most).rev().map(|shown| match shown == names.len() {
+            true => list(&names, shown),
+            false => format!("{}, which --json lists", list(&names, shown)),
+        });
+        let room = (HEADER_LINES * WIDEST).div_ceil(self.width);
+        let mut forms = std::iter::once(contents.headers_by_folder()).chain(shortened);
+        let fitting = forms.find(|text| self.wrap(text, room + 1).len() <= room);
+        if let Some(first) = names.first() {
+            self.wrapped(
+                STRONG,
+                "Headers",
+                fitting.as_ref().unwrap_or(first),
+                HEADER_LINES,
+            );
+        }
     }
 
     fn run(&mut self) {
