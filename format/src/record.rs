@@ -149,6 +149,7 @@ pub enum Note {
         log: Value,
     },
     /// Headers that the latest build of `program` missed, found where its options do not point.
+    /// Only format 1 has it: [`Note::LookAlikes`] takes its place.
     Misplaced {
         program: Handle,
         headers: Vec<StoredHeader>,
@@ -178,6 +179,11 @@ pub enum Note {
     },
     /// Something that the recording leaves out, in words.
     Omitted(String),
+    /// Files named like headers that the latest build of `program` missed. They were not opened.
+    LookAlikes {
+        program: Handle,
+        paths: Vec<BString>,
+    },
     /// Some answers of a platform or a device that the application has not opened. Of a platform,
     /// also when it may have devices that are not described.
     PartlyDescribed(Description),

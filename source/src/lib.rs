@@ -2,7 +2,7 @@
 //!
 //! [`scan_includes`] gathers what a build could read, which makes a [`Build`] stand alone.
 //! [`Build::lay_out`] puts it on disk for a driver, and [`Build::write_folder`] for a person.
-//! [`log`] reads what the driver answered.
+//! [`log`] reads what the driver answered. [`preprocess`] and [`syntax`] read the language itself.
 
 #![deny(unsafe_code)]
 
@@ -14,8 +14,8 @@ mod job;
 mod layout;
 pub mod lex;
 pub mod log;
+mod look_alike;
 pub mod macros;
-mod misplaced;
 pub mod options;
 mod outside;
 mod path;
@@ -30,7 +30,7 @@ pub use build::{Build, FileId, Header, Includes, PathStyle};
 pub use folder::{KERNEL_FILE, OPTIONS_FILE};
 pub use job::{Built, Job, Steps};
 pub use layout::{FileError, LaidOut};
-pub use misplaced::find_misplaced;
+pub use look_alike::find_look_alikes;
 pub use scan::{Files, scan_includes, scan_includes_with};
 pub use search::Resolver;
 pub use signature::{Ending, Signature};

@@ -11,7 +11,7 @@ use bstr::{BString, ByteSlice};
 use clrr_format::api::{Class, Function, Kind};
 use clrr_format::{Note, Value, until_nul};
 use clrr_source::options::Options;
-use clrr_source::{Header, Includes, find_misplaced, scan_includes};
+use clrr_source::{Header, Includes, find_look_alikes, scan_includes};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
 
@@ -241,7 +241,7 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
         [] => own.objects(Function::clGetProgramInfo, &[program], CL_PROGRAM_DEVICES),
         _ => devices.to_vec(),
     };
-    let mut has_failed = false;
+    let mut complaints = Vec::new();
     for device in devices {
         let subject = [program, device];
         let status = own
@@ -258,7 +258,9 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
                 CL_PROGRAM_BUILD_LOG,
             )
             .unwrap_or_default();
-        has_failed |= status != CL_BUILD_SUCCESS;
+        if status != CL_BUILD_SUCCESS {
+            complaints.extend_from_slice(&log);
+        }
         writer.note(Note::Built {
             program: handle,
             device: recorder.handles.get(device),
@@ -270,7 +272,7 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
     let built = lock(&recorder.programs.sources)
         .get(&program)
         .and_then(|source| source.built.clone());
-    if let Some((options, scan)) = built.filter(|_| has_failed)
+    if let Some((options, scan)) = built.filter(|_| !complaints.is_empty())
         && let Some(includes) = &scan.includes
     {
         let beside_executable: Vec<_> = env::current_exe()
@@ -278,14 +280,11 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
             .filter_map(|path| path.parent())
             .map(PathBuf::from)
             .collect();
-        let found = find_misplaced(includes, &options, &beside_executable);
-        if let Some(headers) = recorder
-            .attempt(|| recorder.output.store_headers(&found))
-            .filter(|headers| !headers.is_empty())
-        {
-            writer.note(Note::Misplaced {
+        let paths = find_look_alikes(includes, &options, &complaints, &beside_executable);
+        if !paths.is_empty() {
+            writer.note(Note::LookAlikes {
                 program: handle,
-                headers,
+                paths,
             });
         }
     }

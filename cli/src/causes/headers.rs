@@ -3,6 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 use clrr_source::options::{Item, quoted_if_spaced};
 use clrr_source::{Resolver, lex};
+use serde::Serialize;
 
 use super::facts::{line_of, quoted_name};
 use super::{Cause, FailedBuild, cite};
@@ -108,6 +109,28 @@ pub fn quoted_folder(facts: &FailedBuild) -> Option<Cause> {
     Some(Cause::new("quoted-include", claim, evidence, advice).fixed_by(&fixed))
 }
 
+/// A file with the name of the header that the compiler missed, of which the trace has no text.
+#[derive(Clone, Serialize)]
+pub struct LookAlike {
+    pub header: BString,
+    pub folder: BString,
+    /// The option that would reach it.
+    pub option: BString,
+}
+
+impl FailedBuild<'_> {
+    pub fn look_alike(&self) -> Option<LookAlike> {
+        let (header, style) = (missed(self)?, self.build.includes.style);
+        let mut paths = self.recorded.look_alikes.iter();
+        let folder = paths.find_map(|path| style.folder_holding(path, header))?;
+        Some(LookAlike {
+            header: header.into(),
+            option: include_option(&folder),
+            folder,
+        })
+    }
+}
+
 pub fn misplaced_header(facts: &FailedBuild) -> Option<Cause> {
     let header = missed(facts)?;
     let (options, includes) = (&facts.options, &facts.build.includes);
@@ -130,11 +153,12 @@ pub fn misplaced_header(facts: &FailedBuild) -> Option<Cause> {
         "{searched}, and the working directory was {}.",
         cite(&includes.working_directory)
     );
-    let found = includes
+    let held = includes
         .headers
         .iter()
         .find_map(|held| includes.style.folder_holding(&held.path, header));
-    let Some(folder) = found else {
+    let is_held = held.is_some();
+    let Some(folder) = held.or_else(|| Some(facts.look_alike()?.folder)) else {
         return includes.missing.iter().any(|name| name == header).then(|| {
             Cause::new(
                 "missing-header",
@@ -150,15 +174,19 @@ pub fn misplaced_header(facts: &FailedBuild) -> Option<Cause> {
     let option = include_option(&folder);
     let mut fixed = options.clone();
     fixed.push(option.clone());
+    let (what, advice) = match is_held {
+        true => ("", "Pass"),
+        false => ("A file named ", "If that is the header, pass"),
+    };
     let cause = Cause::new(
         "misplaced-header",
         format!(
-            "{} is in {}, where the options do not point.",
+            "{what}{} is in {}, where the options do not point.",
             cite(header),
             cite(folder.trim_end_with(|c| c == '/'))
         ),
         evidence,
-        format!("Pass {}.", cite(option)),
+        format!("{advice} {}.", cite(option)),
     );
     Some(cause.fixed_by(&fixed))
 }

@@ -16,6 +16,7 @@ use serde::Serialize;
 
 pub use calls::FailedCall;
 pub use facts::FailedBuild;
+pub use headers::LookAlike;
 pub use options::remark_on;
 
 type BuildRule = fn(&FailedBuild) -> Option<Cause>;

@@ -73,6 +73,13 @@ fn report(scrubbed: &Scrubbed, path: &Path) -> Result<String> {
         )?;
     }
     out += ".\n";
+    if scrubbed.unread_files_dropped > 0 {
+        let files = words::count(scrubbed.unread_files_dropped, "file");
+        writeln!(
+            out,
+            "  Dropped the text of {files} that no build could read."
+        )?;
+    }
     if scrubbed.binaries_dropped > 0 {
         let binaries = words::count(scrubbed.binaries_dropped, "program binary");
         writeln!(

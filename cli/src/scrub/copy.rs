@@ -288,7 +288,17 @@ impl Copier<'_> {
                     }
                 }
             }
-            Note::Misplaced { headers, .. } => *headers = self.headers(headers)?,
+            // No build could have read these, so only their names stay.
+            Note::Misplaced { program, headers } => {
+                self.scrubbed.unread_files_dropped += headers.len() as u64;
+                return self.note(&Note::LookAlikes {
+                    program: *program,
+                    paths: headers.drain(..).map(|header| header.path).collect(),
+                });
+            }
+            Note::LookAlikes { paths, .. } => paths
+                .iter_mut()
+                .for_each(|path| *path = self.names.replace(Text::Path, path)),
             Note::Omitted(text) => *text = self.words(text),
             Note::KernelName { name, .. } => *name = self.names.replace(Text::Name, name),
             Note::EventReached { .. } | Note::KernelTime { .. } | Note::CopiedBuild { .. } => {}

@@ -37,6 +37,8 @@ pub struct Scrubbed {
     pub data_bytes_dropped: u64,
     pub binaries_dropped: u64,
     pub binaries_kept: u64,
+    /// Files that were only named like a missing header, of which format 1 holds the texts.
+    pub unread_files_dropped: u64,
     /// The builds that no longer find every header that they found before.
     pub changed_builds: Vec<u64>,
 }

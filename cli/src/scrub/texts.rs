@@ -12,7 +12,7 @@ use crate::files::Allowance;
 pub enum Text {
     Source,
     Options,
-    /// A folder, or a program's path.
+    /// A folder, or the path of a file that no build reads.
     Path,
     /// The name of a kernel, or what a driver calls itself.
     Name,
@@ -164,7 +164,12 @@ impl Visitor<'_> {
             Note::Built { log: text, .. } | Note::Message(text) => {
                 self.value(Content::Text(Text::Prose), text)?
             }
-            Note::Misplaced { headers, .. } => self.headers(headers)?,
+            Note::Misplaced { headers, .. } => headers
+                .iter()
+                .for_each(|header| (self.visit)(Text::Path, &header.path)),
+            Note::LookAlikes { paths, .. } => {
+                paths.iter().for_each(|path| (self.visit)(Text::Path, path))
+            }
             Note::KernelName { name, .. } => (self.visit)(Text::Name, name),
             Note::Omitted(text) => (self.visit)(Text::Prose, text.as_bytes()),
             Note::Described(_) | Note::PartlyDescribed(_) | Note::Mimicked(_) => {

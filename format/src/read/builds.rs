@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use bstr::BString;
 use clrr_source::{Build, Header};
 use opencl_sys::CL_BUILD_ERROR;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -47,6 +48,8 @@ pub struct RecordedBuild<'a> {
     pub messages: Vec<&'a Value>,
     /// The calls that made kernels from it, or tried to.
     pub kernels: Vec<&'a Call>,
+    /// Files named like headers that it missed. The trace does not hold their texts.
+    pub look_alikes: &'a [BString],
     misplaced: &'a [StoredHeader],
 }
 
@@ -300,6 +303,7 @@ impl<'a> Gatherer<'a> {
             is_copied: false,
             messages: Vec::new(),
             kernels: Vec::new(),
+            look_alikes: &[],
             misplaced: &[],
         };
         self.latest.insert(program, self.builds.len());
@@ -332,6 +336,10 @@ impl<'a> Gatherer<'a> {
                 .build_of(*program)
                 .into_iter()
                 .for_each(|build| build.is_copied = true),
+            Note::LookAlikes { program, paths } => self
+                .build_of(*program)
+                .into_iter()
+                .for_each(|build| build.look_alikes = paths),
             Note::Message(text) => {
                 let is_under_way = |call: &Call| {
                     call.status.is_none() || noted.time <= call.time.saturating_add(call.duration)

@@ -124,6 +124,7 @@ impl Footprint for Noted {
             | Note::Message(value)
             | Note::Data { bytes: value, .. } => value.owned(),
             Note::Misplaced { headers, .. } => headers.owned(),
+            Note::LookAlikes { paths, .. } => paths.owned(),
             Note::KernelName { name, .. } => name.len(),
             Note::Omitted(text) => text.len(),
             Note::EventReached { .. } | Note::KernelTime { .. } | Note::CopiedBuild { .. } => 0,

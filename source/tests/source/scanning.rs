@@ -1,6 +1,6 @@
 use std::fs;
 
-use clrr_source::{Build, find_misplaced, scan_includes};
+use clrr_source::{Build, find_look_alikes, scan_includes};
 
 use crate::on_unix;
 
@@ -16,7 +16,7 @@ fn paths(build: &Build) -> Vec<String> {
 }
 
 #[test]
-fn takes_every_branch_and_nothing_else() {
+fn takes_every_possible_branch_and_nothing_else() {
     let source = "#if A\n#include \"a.h\"\n#elif __has_include(<b.h>)\n#include <gone.h>\n#endif";
     let files = [
         ("/i/a.h", "#include \"../c.h\""),
@@ -110,22 +110,17 @@ fn a_fifo_is_not_opened() {
 }
 
 #[test]
-fn finds_a_misplaced_header_and_what_it_includes() {
+fn names_a_look_alike_only_of_a_header_that_the_compiler_missed() {
     let folder = tempfile::tempdir().unwrap();
-    let kernels = folder.path().join("share/kernels");
+    let kernels = folder.path().join("share").join("kernels");
     fs::create_dir_all(&kernels).unwrap();
-    for (name, text) in [("a.h", "#include \"b.h\""), ("b.h", "b"), ("private.h", "")] {
+    for (name, text) in [("a.h", "#include \"b.h\""), ("b.h", ""), ("other.h", "")] {
         fs::write(kernels.join(name), text).unwrap();
     }
-    let includes = scan_includes(
-        &["#include \"a.h\"".into()],
-        b"-I kernels",
-        &[],
-        folder.path(),
-    );
-    let found = find_misplaced(&includes, b"-I kernels", &[]);
-    let texts: Vec<_> = found.iter().map(|header| &header.text).collect();
-    assert_eq!(texts, ["#include \"b.h\"", "b"]);
+    let source = "#if ANY\n#include \"other.h\"\n#endif\n#include \"a.h\"";
+    let includes = scan_includes(&[source.into()], b"-I kernels", &[], folder.path());
+    let found = find_look_alikes(&includes, b"-I kernels", b"'a.h' file not found", &[]);
+    assert_eq!(found, [kernels.join("a.h").to_str().unwrap()]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::suspects::Suspect;
 use super::workers::Workers;
+use crate::causes::{FailedBuild, LookAlike};
 use crate::export::html::{Findings, Part, Tone};
 use crate::output::Printable;
 use crate::present::words;
@@ -24,6 +25,7 @@ pub struct Failure {
     pub job: Job,
     /// How the build ended when it was recorded, if it returned.
     pub recorded: Option<Signature>,
+    pub look_alike: Option<LookAlike>,
     pub device: DeviceName,
     /// The devices before it in the list, on which nothing fails.
     pub passed: Vec<DeviceName>,
@@ -129,6 +131,7 @@ pub fn find(
                     call: suspect.build.call.number,
                     function: suspect.build.call.function.name(),
                     recorded: recorded_signature(trace, &suspect.build)?,
+                    look_alike: FailedBuild::of(trace, &suspect.build)?.look_alike(),
                     device: target.name(),
                     job,
                     passed,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use clrr_bisect::{Difference, Findings, Halt, Remedy};
 use clrr_replay::{DeviceName, Target};
 use clrr_source::{Ending, Job, Signature};
@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::failure::{CANNOT_BE_JUDGED, Failure, Verdict};
 use super::{Arguments, FIXED, MINIMAL, REPORT};
+use crate::causes::LookAlike;
 use crate::present::error::CompilerError;
 
 #[derive(Serialize)]
@@ -30,6 +31,8 @@ pub struct Report {
     pub needed_options: Vec<BString>,
     pub differences: Vec<Difference>,
     pub fix: Option<Fixed>,
+    /// It may be the header that is missed here too, but no build with it could be tried.
+    pub look_alike: Option<LookAlike>,
     pub minimal: Minimal,
     pub builds: usize,
     pub seconds: f64,
@@ -119,6 +122,8 @@ impl Report {
                 risks: fix.risks,
                 folder: path(FIXED),
             }),
+            look_alike: (failure.look_alike.clone())
+                .filter(|it| findings.outcome.log.contains_str(&it.header)),
             minimal: Minimal {
                 size: Size::of(&minimal),
                 sources: minimal.units.iter().map(|unit| unit.source()).collect(),

@@ -146,6 +146,7 @@ fn sections(report: &Report, code: Code) -> Vec<Section> {
         ("Failure", failure(report, code)),
         ("Cause", cause(report, code)),
         ("Fix", fix(report, code)),
+        ("Not tried", untried(report, code)),
         ("Reproducer", reproducer(report, code)),
         ("Not finished", unfinished(report, code)),
     ];
@@ -305,6 +306,22 @@ fn fix(report: &Report, code: Code) -> Vec<Block> {
         )));
     }
     blocks
+}
+
+fn untried(report: &Report, code: Code) -> Vec<Block> {
+    let Some(file) = &report.look_alike else {
+        return Vec::new();
+    };
+    let [header, folder, option] =
+        [&file.header, &file.folder, &file.option].map(|text| code(&one_line(text)));
+    vec![
+        Block::Sentence(format!(
+            "A file named {header} was in {folder}. The build could not read it, so the trace does not hold it."
+        )),
+        Block::Sentence(format!(
+            "If that is the header, have the application pass {option}, and record again if it still fails."
+        )),
+    ]
 }
 
 fn reproducer(report: &Report, code: Code) -> Vec<Block> {

@@ -255,6 +255,13 @@ impl<W: Write> Listing<'_, W> {
                     ],
                 )
             }
+            Note::LookAlikes { program, paths } => {
+                let paths = paths.iter().map(|path| Text(path.to_vec())).collect();
+                (
+                    "look_alikes",
+                    vec![("program", Handle(*program)), ("paths", Shown::List(paths))],
+                )
+            }
             Note::Message(text) => ("driver_said", vec![("text", self.calls.text(text))]),
             Note::KernelName { kernel, name } => (
                 "kernel_name",

@@ -1,16 +1,18 @@
-//! Looks nearby for headers that the options did not reach.
+//! Looks nearby for files that are named like a header which the compiler missed.
+//!
+//! Such a file may belong to anything, so it is never opened.
 
 use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashSet;
 
+use crate::Includes;
 use crate::options::Options;
 use crate::path::{to_bytes, to_path};
 use crate::search::SearchPath;
-use crate::{Header, Includes, scan_includes};
 
 const MAX_NAMES: usize = 16;
 /// Steps up or down from a starting folder.
@@ -19,42 +21,35 @@ const MAX_STEPS_UP: usize = 2;
 const MAX_FOLDERS: usize = 1000;
 const MAX_ENTRIES_PER_FOLDER: usize = 500;
 
-/// The nearest file for each name in `includes.missing`, and the headers that those include.
+/// The path of the nearest file for each name in `includes.missing` that `log` complains of.
 /// The search starts from the working directory, the include folders and `also_under`.
-pub fn find_misplaced(includes: &Includes, options: &[u8], also_under: &[PathBuf]) -> Vec<Header> {
+pub fn find_look_alikes(
+    includes: &Includes,
+    options: &[u8],
+    log: &[u8],
+    also_under: &[PathBuf],
+) -> Vec<BString> {
     let style = includes.style;
     let search = SearchPath::new(style, &includes.working_directory, &Options::parse(options));
     let starts = search.folders().map(|folder| to_path(folder));
-    let mut wanted: Vec<&BString> = includes.missing.iter().take(MAX_NAMES).collect();
-    wanted.retain(|name| !style.is_absolute(name) && !style.names(name).any(|part| part == b".."));
+    let is_wanted = |name: &&BString| {
+        let is_quoted_by = |quote: &[u8]| log.contains_str([quote, name, quote].concat());
+        (is_quoted_by(b"'") || is_quoted_by(b"\""))
+            && !style.is_absolute(name)
+            && !style.names(name).any(|part| part == b"..")
+    };
+    let wanted = includes.missing.iter().filter(is_wanted);
+    let mut wanted: Vec<&BString> = wanted.take(MAX_NAMES).collect();
 
-    let mut known: FxHashSet<_> = includes
-        .headers
-        .iter()
-        .map(|h| style.key(&h.path))
-        .collect();
     let mut found = Vec::new();
     let mut folders = nearby(starts.chain(also_under.iter().cloned()));
     while !wanted.is_empty()
         && let Some(folder) = folders.next()
     {
-        for name in wanted.extract_if(.., |name| folder.join(to_path(name)).is_file()) {
-            let headers = with_nested(name, &folder, includes, options);
-            found.extend(
-                headers
-                    .into_iter()
-                    .filter(|h| known.insert(style.key(&h.path))),
-            );
-        }
+        let here = wanted.extract_if(.., |name| folder.join(to_path(name)).is_file());
+        found.extend(here.map(|name| style.join(&to_bytes(&folder), name)));
     }
     found
-}
-
-fn with_nested(name: &[u8], folder: &Path, includes: &Includes, options: &[u8]) -> Vec<Header> {
-    let source = bstr::concat([b"#include \"", name, b"\"\n"]);
-    let options = bstr::concat([b"-I\"", &to_bytes(folder)[..], b"\" ", options]);
-    let working_directory = to_path(&includes.working_directory);
-    scan_includes(&[source.into()], &options, &[], &working_directory).headers
 }
 
 /// Folders in order of distance. Hidden ones, symlinks and the top of the file system are left out.
