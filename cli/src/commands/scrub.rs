@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use bstr::BString;
 
 use crate::files::{self, Draft};
 use crate::output;
@@ -73,6 +74,9 @@ fn report(scrubbed: &Scrubbed, path: &Path) -> Result<String> {
         )?;
     }
     out += ".\n";
+    if scrubbed.data_bytes_dropped > 0 {
+        out += "  Without data, replay compares no results: --keep-data keeps it.\n";
+    }
     if scrubbed.unread_files_dropped > 0 {
         let files = words::count(scrubbed.unread_files_dropped, "file");
         writeln!(
@@ -97,6 +101,17 @@ fn report(scrubbed: &Scrubbed, path: &Path) -> Result<String> {
         writeln!(
             out,
             "  Builds now find other headers than before, and may end differently: call {calls}."
+        )?;
+    }
+    if scrubbed.data_kept {
+        out += "The data stays in the copy: all contents of buffers, images and SVM, with any names in them.\n";
+    }
+    if !scrubbed.names_in_data.is_empty() {
+        let cite = |name: &BString| format!("\"{}\"", quote::one_line(name));
+        let names = words::list(scrubbed.names_in_data.iter().map(cite), 8);
+        writeln!(
+            out,
+            "  It holds {names}, which cannot be replaced there without changing results."
         )?;
     }
     out += "The copy still holds sources, headers, options, logs and kernel arguments.\n";

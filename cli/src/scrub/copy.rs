@@ -7,15 +7,15 @@ use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use clrr_format::api::Role;
 use clrr_format::{
-    Call, Composer, Entry, Error, Note, Noted, Process, ProcessWriter, Run, StoredHeader,
-    StoredIncludes, Trace, Value, codec,
+    Blob, Call, Composer, Entry, Error, Note, Noted, PieceId, Process, ProcessWriter, Run,
+    StoredHeader, StoredIncludes, Trace, Value, codec, limits,
 };
 use regex::bytes::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Scrubbed;
 use super::names::Names;
 use super::texts::{Content, Text};
+use super::{Choices, Scrubbed};
 use crate::files::Allowance;
 use crate::present::progress::progress;
 
@@ -27,17 +27,18 @@ static UUID: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-pub fn write(trace: &Trace, names: &Names, keep_binaries: bool, path: &Path) -> Result<Scrubbed> {
+pub fn write(trace: &Trace, names: &Names, choices: &Choices, path: &Path) -> Result<Scrubbed> {
     let mut composer = Composer::create(path)?;
     let (mut scrubbed, mut allowance) = (Scrubbed::default(), Allowance::of(trace));
-    let mut done = FxHashMap::default();
+    let (mut done, mut copied) = (FxHashMap::default(), FxHashSet::default());
     let bar = progress("scrubbing", Some(trace.outline()?.calls()));
     for (position, process) in trace.processes().iter().enumerate() {
-        let mut out = composer.process(&scrubbed_process(process, names))?;
+        let mut out = composer.process(&scrubbed_process(process, names, choices))?;
         let mut copier = Copier {
             trace,
             names,
-            keep_binaries,
+            choices,
+            copied: &mut copied,
             writer: out.writer.clone(),
             done: &mut done,
             allowance: &mut allowance,
@@ -82,7 +83,7 @@ fn program_of(command: &[BString], names: &Names) -> Vec<BString> {
         .collect()
 }
 
-fn scrubbed_process(process: &Process, names: &Names) -> Process {
+fn scrubbed_process(process: &Process, names: &Names, choices: &Choices) -> Process {
     let variable = |(name, value): &(BString, BString)| {
         let value = UUID.replace_all(value, &b"00000000-0000-0000-0000-000000000000"[..]);
         (name.clone(), names.replace(Text::Path, &value))
@@ -92,7 +93,7 @@ fn scrubbed_process(process: &Process, names: &Names) -> Process {
         command: program_of(&process.command, names),
         working_directory: names.replace(Text::Path, &process.working_directory),
         environment: process.environment.iter().map(variable).collect(),
-        has_data: false,
+        has_data: process.has_data && choices.keep_data,
         ..process.clone()
     }
 }
@@ -100,7 +101,9 @@ fn scrubbed_process(process: &Process, names: &Names) -> Process {
 struct Copier<'a> {
     trace: &'a Trace,
     names: &'a Names,
-    keep_binaries: bool,
+    choices: &'a Choices,
+    /// The pieces of data that the copy already holds.
+    copied: &'a mut FxHashSet<PieceId>,
     writer: Arc<ProcessWriter>,
     done: &'a mut FxHashMap<(Content, Value), Value>,
     allowance: &'a mut Allowance,
@@ -147,6 +150,11 @@ impl Copier<'_> {
         match (content, value) {
             _ if !has_content(value) => return Ok(None),
             (Content::Harmless, Value::Bytes(_)) => return Ok(None),
+            (Content::Data | Content::Pattern, _) | (_, Value::Later(_))
+                if self.choices.keep_data =>
+            {
+                return Ok((!self.copy_data(value)?).then_some(Value::Opaque));
+            }
             (Content::Data | Content::Pattern, _) | (_, Value::Later(_)) => {
                 self.scrubbed.data_bytes_dropped =
                     self.scrubbed.data_bytes_dropped.saturating_add(length);
@@ -175,6 +183,41 @@ impl Copier<'_> {
         Ok(Some(new))
     }
 
+    /// False if some of it is damaged. Content is stored under its hash, so the value stays.
+    /// Each distinct piece is read once, however large the data and however often it is sent.
+    fn copy_data(&mut self, value: &Value) -> Result<bool> {
+        let blob = match value {
+            Value::Blob(blob) => blob,
+            Value::Parts(parts) => &parts.joined,
+            Value::Bytes(bytes) => {
+                self.scrubbed
+                    .names_in_data
+                    .extend(self.names.in_data(bytes));
+                return Ok(true);
+            }
+            _ => return Ok(true),
+        };
+        for (start, id) in (0..blob.length).step_by(limits::PIECE).zip(&blob.pieces) {
+            if self.copied.contains(id) {
+                continue;
+            }
+            let piece = Blob {
+                length: (blob.length - start).min(limits::PIECE as u64),
+                pieces: vec![*id],
+            };
+            let bytes = match self.trace.content(&Value::Blob(piece.into())) {
+                Err(Error::Damaged(_)) => return Ok(false),
+                bytes => bytes?,
+            };
+            self.scrubbed
+                .names_in_data
+                .extend(self.names.in_data(&bytes));
+            self.writer.store_piece(&bytes)?;
+            self.copied.insert(*id);
+        }
+        Ok(true)
+    }
+
     fn rewrite(&mut self, content: Content, value: &Value) -> Result<Value> {
         let mut bytes = self.trace.content(value)?;
         let edits = match content {
@@ -183,7 +226,7 @@ impl Copier<'_> {
             Content::Binary | Content::Intermediate => {
                 let is_clean = content == Content::Intermediate
                     && self.names.edits(Text::Prose, &bytes).is_empty();
-                if !is_clean && !self.keep_binaries {
+                if !is_clean && !self.choices.keep_binaries {
                     self.scrubbed.binaries_dropped += 1;
                     return Ok(Value::Opaque);
                 }
@@ -247,7 +290,7 @@ impl Copier<'_> {
                 Some(Value::Blob(blob)) => *blob,
                 Some(Value::Bytes(bytes)) => self.writer.store_blob([&bytes[..]])?,
                 // Damaged, and so it stays: a length, and no content.
-                _ => clrr_format::Blob {
+                _ => Blob {
                     length: header.text.length,
                     pieces: Vec::new(),
                 },
@@ -267,7 +310,11 @@ impl Copier<'_> {
     fn note(&mut self, note: &Note) -> Result<Option<Note>> {
         let mut note = note.clone();
         match &mut note {
-            Note::Data { bytes, .. } => return self.value(Content::Data, bytes).map(|_| None),
+            Note::Data { bytes, .. } => match self.value(Content::Data, bytes)? {
+                _ if !self.choices.keep_data => return Ok(None),
+                Some(new) => *bytes = new,
+                None => {}
+            },
             Note::Built { log: text, .. } | Note::Message(text) => {
                 if let Some(new) = self.value(Content::Text(Text::Prose), text)? {
                     *text = new;

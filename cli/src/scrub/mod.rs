@@ -1,4 +1,4 @@
-//! A copy of a trace with no personal names and no data.
+//! A copy of a trace with no personal names and, unless asked, no data.
 
 mod copy;
 mod discover;
@@ -7,6 +7,7 @@ mod names;
 mod tests;
 mod texts;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -28,6 +29,9 @@ pub struct Choices {
     /// Keep program binaries, although they may hold paths that cannot be replaced
     #[arg(long)]
     keep_binaries: bool,
+    /// Keep the contents of buffers, images and SVM unchanged, so that replay can compare results
+    #[arg(long)]
+    keep_data: bool,
 }
 
 /// What scrubbing did, and what it could not do.
@@ -35,6 +39,10 @@ pub struct Choices {
 pub struct Scrubbed {
     pub names: Vec<Replaced>,
     pub data_bytes_dropped: u64,
+    /// Whether the copy holds the contents of buffers, images and SVM.
+    pub data_kept: bool,
+    /// Names in the kept data. Memory that was never written may hold any of the process's text.
+    pub names_in_data: BTreeSet<BString>,
     pub binaries_dropped: u64,
     pub binaries_kept: u64,
     /// Files that were only named like a missing header, of which format 1 holds the texts.
@@ -58,9 +66,12 @@ pub fn scrub(trace: &Trace, choices: &Choices, path: &Path) -> Result<Scrubbed> 
     }
     visit_texts(trace, &mut |kind, text| discovery.look_at(kind, text))?;
     let mut names = discovery.finish()?;
+    let data_kept = choices.keep_data && trace.processes().iter().any(|it| it.has_data);
+    names.keeps_results = data_kept;
     visit_texts(trace, &mut |kind, text| names.look_at(kind, text))?;
 
-    let mut scrubbed = copy::write(trace, &names, choices.keep_binaries, path)?;
+    let mut scrubbed = copy::write(trace, &names, choices, path)?;
+    scrubbed.data_kept = data_kept;
     for (name, alias, stays_in_code) in names.found() {
         let (name, alias) = (name.clone(), alias.clone());
         scrubbed.names.push(Replaced {

@@ -2,7 +2,8 @@
 //!
 //! A name is split into words at its spaces and quotes, and those stay. A word that only names a
 //! person is replaced wherever it stands. One that the code or the driver also uses is replaced
-//! only where it is known to be a folder.
+//! only where it is known to be a folder. Inside a longer word, a name is replaced if that word
+//! is part of some path.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -22,6 +23,9 @@ const ORDINARY: &str = "user root admin administrator guest test dev build work 
     runner ubuntu debian docker main include error note file kernel global local constant private \
     void bool char short int uint long half float double abs all any cos cross dot exp length log \
     mad max min mix pow sign sin step tan";
+
+/// How far a word or a path is followed to each side of a name.
+const MAX_WORD_BYTES: usize = 255;
 
 /// A folder, and the one above it. That is empty at the top.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,9 +61,30 @@ struct Word {
     is_ordinary: bool,
 }
 
+/// A word such as `kwame2024`.
+#[derive(Default)]
+struct LongerWord {
+    is_in_a_path: bool,
+    is_shared: bool,
+}
+
+struct Occurrence {
+    range: Range<usize>,
+    /// In lower case.
+    name: BString,
+    /// The longer word that it is inside, in lower case.
+    within: Option<BString>,
+    /// Whether it is known to be a folder there.
+    is_folder: bool,
+}
+
 pub struct Names {
     /// By the word in lower case.
     words: BTreeMap<BString, Word>,
+    /// By the name, and the word around it.
+    longer_words: BTreeMap<(BString, BString), LongerWord>,
+    /// Whether the kernels must compute what they did, so that their strings count as code.
+    pub keeps_results: bool,
     any_word: Regex,
     any_place: Regex,
 }
@@ -77,10 +102,10 @@ fn literal(text: &[u8]) -> String {
         .collect()
 }
 
-fn any_of(patterns: impl Iterator<Item = String>, after: &str) -> Result<Regex> {
+fn any_of(patterns: impl Iterator<Item = String>) -> Result<Regex> {
     let never = r"[^\x00-\xFF]".to_owned();
     let choices: Vec<String> = patterns.chain([never]).collect();
-    Regex::new(&format!("(?i-u)(?:{}){after}", choices.join("|")))
+    Regex::new(&format!("(?i-u)(?:{})", choices.join("|")))
         .ok()
         .context("the trace holds too many names")
 }
@@ -101,6 +126,32 @@ fn alias(word: &[u8], number: usize) -> BString {
     bstr::concat([b"user", number.as_bytes(), ending]).into()
 }
 
+fn is_ordinary(word: &BString) -> bool {
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    word.len() < 3
+        || !word.iter().any(is_letter)
+        || ORDINARY.split(' ').any(|ordinary| word == ordinary)
+}
+
+/// `range`, with the bytes on both sides that belong with it.
+fn widened(text: &[u8], range: &Range<usize>, belongs: fn(&u8) -> bool) -> Range<usize> {
+    let length = |side: &mut dyn Iterator<Item = &u8>| {
+        side.take(MAX_WORD_BYTES)
+            .take_while(|it| belongs(it))
+            .count()
+    };
+    let before = length(&mut text[..range.start].iter().rev());
+    range.start - before..range.end + length(&mut text[range.end..].iter())
+}
+
+/// Whether `range` is part of something that has a slash or a file's ending.
+fn is_in_a_path(text: &[u8], range: &Range<usize>) -> bool {
+    let belongs = |byte: &u8| !is_punctuation(byte) || b"/\\+@".contains(byte);
+    let path = &text[widened(text, range, belongs)];
+    let is_ending = |pair: &[u8]| pair[0] == b'.' && pair[1].is_ascii_alphabetic();
+    path.find_byteset("/\\").is_some() || path.windows(2).any(is_ending)
+}
+
 impl Names {
     /// `homes` are places of the names. More are sought in the paths of `folders`.
     pub fn new(
@@ -115,16 +166,12 @@ impl Names {
             .collect();
         spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         spellings.dedup();
-        let any_word = any_of(
-            spellings.iter().map(|word| format!("({})", literal(word))),
-            "(?:[^[:alnum:]]|$)",
-        )?;
+        let any_word = any_of(spellings.iter().map(|word| match is_ordinary(word) {
+            true => format!("({})(?:[^[:alnum:]]|$)", literal(word)),
+            false => format!("({})", literal(word)),
+        }))?;
         let word = |spelling: BString| {
-            let is_ordinary = spelling.len() < 3
-                || !spelling
-                    .iter()
-                    .any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
-                || ORDINARY.split(' ').any(|ordinary| spelling == ordinary);
+            let is_ordinary = is_ordinary(&spelling);
             (
                 spelling,
                 Word {
@@ -136,13 +183,15 @@ impl Names {
         };
         let mut names = Names {
             words: spellings.into_iter().map(word).collect(),
+            longer_words: BTreeMap::new(),
+            keeps_results: false,
             any_word,
-            any_place: any_of(std::iter::empty(), "")?,
+            any_place: any_of(std::iter::empty())?,
         };
         let is_personal = |place: &Place| {
             names
                 .occurrences(&place.name)
-                .any(|(_, word)| !names.words[&word].is_ordinary)
+                .any(|found| !names.words[&found.name].is_ordinary)
         };
         let mut places = homes;
         places.extend(
@@ -150,23 +199,39 @@ impl Names {
                 .iter()
                 .flat_map(|folder| Place::all_in(folder).filter(is_personal)),
         );
-        names.any_place = any_of(places.iter().map(Place::pattern), "")?;
+        names.any_place = any_of(places.iter().map(Place::pattern))?;
+        for folder in folders {
+            for found in Vec::from_iter(names.occurrences(folder)) {
+                if let Some(word) = found.within {
+                    let word = names.longer_words.entry((found.name, word));
+                    word.or_default().is_in_a_path = true;
+                }
+            }
+        }
         Ok(names)
     }
 
-    /// Each name that stands in `text` as a word of its own.
-    fn occurrences(&self, text: &[u8]) -> impl Iterator<Item = (Range<usize>, BString)> {
-        matched_groups(&self.any_word, text)
-            .filter(|found| {
-                let before = &text[..found.start];
-                !before.last().is_some_and(u8::is_ascii_alphanumeric) || before.ends_with(b"-I")
+    /// An ordinary word occurs only on its own.
+    fn occurrences(&self, text: &[u8]) -> impl Iterator<Item = Occurrence> {
+        matched_groups(&self.any_word, text).filter_map(|range| {
+            let mut word = widened(text, &range, u8::is_ascii_alphanumeric);
+            if word.start < range.start && text[..=word.start].ends_with(b"-I") {
+                word.start += 1;
+            }
+            let name: BString = text[range.clone()].to_ascii_lowercase().into();
+            let within = (word != range).then(|| text[word].to_ascii_lowercase().into());
+            (within.is_none() || !self.words[&name].is_ordinary).then_some(Occurrence {
+                range,
+                name,
+                within,
+                is_folder: false,
             })
-            .map(|found| (found.clone(), text[found].to_ascii_lowercase().into()))
+        })
     }
 
-    /// The occurrences, each with whether it is known to be a folder there.
-    fn placed(&self, kind: Text, text: &[u8]) -> Vec<(Range<usize>, BString, bool)> {
-        let occurrences: Vec<_> = self.occurrences(text).collect();
+    /// The occurrences, with those that are folders marked.
+    fn placed(&self, kind: Text, text: &[u8]) -> Vec<Occurrence> {
+        let mut occurrences: Vec<_> = self.occurrences(text).collect();
         if occurrences.is_empty() {
             return Vec::new();
         }
@@ -192,9 +257,10 @@ impl Names {
                 !holds(&code, place.start) || (holds(&macros, place.start) && is_path(place))
             });
         }
-        let with_place =
-            |(range, word): (Range<usize>, _)| (range.clone(), word, holds(&places, range.start));
-        occurrences.into_iter().map(with_place).collect()
+        for found in &mut occurrences {
+            found.is_folder = holds(&places, found.range.start);
+        }
+        occurrences
     }
 
     /// Learns which names occur at all, and which mean something else in this text.
@@ -207,13 +273,29 @@ impl Names {
             Text::Name => std::iter::once(0..text.len()).collect(),
             Text::Path | Text::Prose => Vec::new(),
         };
-        for (range, word, is_folder) in found {
-            let is_shared = !is_folder && holds(&meaningful, range.start);
-            if is_folder || !self.words[&word].is_ordinary {
-                self.give_alias(&word);
+        let strings = match kind {
+            Text::Source | Text::Options if self.keeps_results => strings_in(text),
+            _ => Vec::new(),
+        };
+        for found in found {
+            let (start, name) = (found.range.start, found.name);
+            let is_path = found.is_folder || is_in_a_path(text, &found.range);
+            let is_code = holds(&meaningful, start) || (holds(&strings, start) && !is_path);
+            let is_shared = !found.is_folder && is_code;
+            if let Some(word) = found.within {
+                let word = self.longer_words.entry((name.clone(), word)).or_default();
+                word.is_shared |= is_shared;
+                word.is_in_a_path |= is_path && !is_shared;
+                if word.is_in_a_path {
+                    self.give_alias(&name);
+                }
+                continue;
+            }
+            if found.is_folder || !self.words[&name].is_ordinary {
+                self.give_alias(&name);
             }
             self.words
-                .entry(word)
+                .entry(name)
                 .and_modify(|word| word.is_shared |= is_shared);
         }
     }
@@ -237,22 +319,49 @@ impl Names {
             .words
             .iter()
             .filter(|(name, word)| !word.alias.is_empty() && word.alias != **name);
-        words.map(|(name, word)| (name, &word.alias, word.is_shared && !word.is_ordinary))
+        words.map(|(name, word)| {
+            let mut longer = self.longer_words.iter().filter(|(key, _)| key.0 == *name);
+            let stays = word.is_shared || longer.any(|(_, it)| it.is_in_a_path && it.is_shared);
+            (name, &word.alias, stays && !word.is_ordinary)
+        })
+    }
+
+    /// The names in bytes that are no text, as far as they are unlikely to be there by chance.
+    pub fn in_data(&self, bytes: &[u8]) -> impl Iterator<Item = BString> {
+        let is_telling = |found: &Occurrence| {
+            found.is_folder || (found.name.len() >= 6 && !self.words[&found.name].is_ordinary)
+        };
+        let found = self.placed(Text::Prose, bytes).into_iter();
+        found.filter(is_telling).map(|found| found.name)
+    }
+
+    fn is_replaced(&self, kind: Text, text: &[u8], found: &Occurrence) -> bool {
+        let Some(word) = found.within.clone().filter(|_| !found.is_folder) else {
+            return found.is_folder || !self.words[&found.name].is_shared;
+        };
+        let is_path = is_in_a_path(text, &found.range);
+        let Some(word) = self.longer_words.get(&(found.name.clone(), word)) else {
+            return is_path;
+        };
+        // In a sentence the word may be plain English, and a log must read as the driver's will.
+        let before = &text[..widened(text, &found.range, |byte| lex::is_word(*byte)).start];
+        let is_cited = before.last().is_some_and(|byte| b"'\"<".contains(byte));
+        let is_meant = is_path || is_cited || matches!(kind, Text::Path | Text::Options);
+        word.is_in_a_path && !word.is_shared && is_meant
     }
 
     pub fn edits(&self, kind: Text, text: &[u8]) -> Vec<Edit> {
-        let edit = |(range, name, is_folder): (_, BString, bool)| {
-            let word = &self.words[&name];
-            let new = if word.alias.is_empty() {
-                alias(&name, 0)
-            } else {
-                word.alias.clone()
+        let edit = |found: Occurrence| {
+            let new = match &self.words[&found.name].alias {
+                none if none.is_empty() => alias(&found.name, 0),
+                given => given.clone(),
             };
-            (is_folder || !word.is_shared).then(|| Edit::replace(range, new))
+            Edit::replace(found.range, new)
         };
-        self.placed(kind, text)
-            .into_iter()
-            .filter_map(edit)
+        let found = self.placed(kind, text).into_iter();
+        found
+            .filter(|it| self.is_replaced(kind, text, it))
+            .map(edit)
             .collect()
     }
 
@@ -291,6 +400,11 @@ fn code_in(source: &[u8]) -> Vec<Range<usize>> {
         .map(|token| token.range())
         .filter(|range| !holds(&includes, range.start))
         .collect()
+}
+
+fn strings_in(text: &[u8]) -> Vec<Range<usize>> {
+    let strings = lex::significant(text).filter(|token| token.kind == Kind::String);
+    strings.map(|token| token.range()).collect()
 }
 
 /// The options that a driver knows by name.

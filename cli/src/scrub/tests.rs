@@ -121,3 +121,40 @@ fn a_driver_keeps_its_name() {
         (Name, "NVIDIA CUDA", "NVIDIA CUDA"),
     ]);
 }
+
+#[test]
+fn a_name_goes_from_inside_a_longer_word_of_a_path() {
+    assert_scrubs(&[
+        (Path, "/home/kwame/oldKwameRuns", "/home/user/olduserRuns"),
+        (
+            Options,
+            "-I/scratch/kwame2024 -Ikwamelib -DDIR=bykwame",
+            "-I/scratch/user2024 -Iuserlib -DDIR=byuser",
+        ),
+        (
+            Source,
+            "#include \"kwamedefs.h\"\n#include S(DIR/a.h)",
+            "#include \"userdefs.h\"\n#include S(DIR/a.h)",
+        ),
+        (Prose, "/x/bykwame/a.h:1: error", "/x/byuser/a.h:1: error"),
+    ]);
+}
+
+#[test]
+fn a_longer_word_stays_where_it_is_no_path() {
+    assert_scrubs(&[
+        (
+            Path,
+            "/home/ted/expected/nested",
+            "/home/user/expecuser/nesuser",
+        ),
+        (Options, "-DSORTED -DN=nested", "-DSORTED -DN=nested"),
+        (Source, "int nested = a/rated.x;", "int nested = a/rated.x;"),
+        (
+            Prose,
+            "expected ';' after 'nested'",
+            "expected ';' after 'nested'",
+        ),
+    ]);
+    assert_scrubs(&[(Path, "/home/max/maxwell", "/home/user/maxwell")]);
+}
