@@ -41,7 +41,17 @@ fn check_cases(driver: Driver) {
             "{name}: {minimal}"
         );
         assert_eq!(minimal["other_errors"], 0, "{name}");
-        if case.fix_edit.file == "options" || !report["fix"].is_null() {
+        if let Some(option) = report["look_alike"]["option"].as_str() {
+            // The trace lacks that header, so the advice is tried where the files are.
+            assert!(report["fix"].is_null(), "{name}");
+            let folder = case.copy_to(&dir);
+            let options = dir.read(format!("{name}/options"));
+            dir.write(
+                format!("{name}/options"),
+                format!("{} {option}", options.trim()),
+            );
+            clbuild(&folder).on(driver).run().exits(0);
+        } else if case.fix_edit.file == "options" || !report["fix"].is_null() {
             clbuild(&dir.path("out/fixed")).on(driver).run().exits(0);
         }
     }
