@@ -137,6 +137,21 @@ struct Demand {
     goes_on: bool,
 }
 
+/// All that the scan needs of a file. Some are included dozens of times, and are mostly code.
+struct Outline {
+    directives: Vec<u8>,
+    guard: Option<Rc<[u8]>>,
+}
+
+impl Outline {
+    fn of(text: &[u8]) -> Self {
+        let lines = directive::directives(text).map(|line| &text[line.range]);
+        let directives = bstr::join("\n", lines);
+        let guard = guard_of(&directives);
+        Self { directives, guard }
+    }
+}
+
 /// The files that different drivers may take a request to mean.
 #[derive(Default)]
 struct Found {
@@ -149,10 +164,11 @@ struct Scanner<'a, 'f> {
     files: Files<'f>,
     reach: Reach,
     search: SearchPath,
+    source: &'a [u8],
     embedded: &'a [Header],
     result: Scan,
     /// The texts of `result.includes.headers`, until the scan ends.
-    texts: Vec<Rc<Vec<u8>>>,
+    texts: Vec<Vec<u8>>,
     total_bytes: usize,
     looked_up: FxHashMap<BString, Option<usize>>,
     lookups: usize,
@@ -162,8 +178,8 @@ struct Scanner<'a, 'f> {
     knowledge: Knowledge,
     expansions: Expansions,
     open_headers: usize,
-    /// Each file that is included, and not only asked about, with its guard.
-    included: FxHashMap<FileId, Option<Rc<[u8]>>>,
+    /// Each file that is included, and not only asked about.
+    included: FxHashMap<FileId, Rc<Outline>>,
     /// Once the order is given up, each file is read once more and computed includes come last.
     queued: FxHashSet<FileId>,
     unread: Vec<FileId>,
@@ -178,6 +194,7 @@ fn scan(source: &[u8], options: &[u8], embedded: &[Header], files: Files, reach:
         search: SearchPath::new(files.style, files.working_directory, &options),
         files,
         reach,
+        source,
         embedded,
         result: Scan::default(),
         texts: Vec::new(),
@@ -203,8 +220,7 @@ fn scan(source: &[u8], options: &[u8], embedded: &[Header], files: Files, reach:
         }
     }
     scanner.read_forced_includes(&options);
-    scanner.note_guard(FileId::Main, source);
-    scanner.read(source, Hit::unsearched(FileId::Main));
+    scanner.read(Hit::unsearched(FileId::Main));
     scanner.follow_unordered();
     scanner.finish()
 }
@@ -231,7 +247,8 @@ impl Scanner<'_, '_> {
         }
     }
 
-    fn read(&mut self, text: &[u8], place: Hit) {
+    fn read(&mut self, place: Hit) {
+        let text = &self.outline(place.file).directives;
         self.knowledge.spend(text.len() / 8);
         let (mut branches, mut once) = (Branches::default(), false);
         for directive in directive::directives(text) {
@@ -369,42 +386,35 @@ impl Scanner<'_, '_> {
         self.knowledge.merge(ways);
     }
 
-    fn with_text(&mut self, file: FileId, read: impl FnOnce(&mut Self, &[u8])) {
-        let embedded = self.embedded;
-        match file {
-            FileId::Main => {}
-            FileId::Header(index) => {
-                let text = self.texts[index].clone();
-                read(self, &text);
-            }
-            FileId::Embedded(index) => read(self, &embedded[index].text),
+    fn outline(&mut self, file: FileId) -> Rc<Outline> {
+        let text = match file {
+            FileId::Main => self.source,
+            FileId::Header(index) => &self.texts[index],
+            FileId::Embedded(index) => &self.embedded[index].text,
+        };
+        let outline = self.included.entry(file);
+        let outline = outline.or_insert_with(|| Outline::of(text).into());
+        if let Some(name) = &outline.guard
+            && !compilers::may_define_guard(name)
+        {
+            self.knowledge.presume_own(name);
         }
-    }
-
-    fn note_guard(&mut self, file: FileId, text: &[u8]) -> Option<Rc<[u8]>> {
-        let guard = self.included.entry(file).or_insert_with(|| guard_of(text));
-        let name = guard.clone()?;
-        if !compilers::may_define_guard(&name) {
-            self.knowledge.presume_own(&name);
-        }
-        Some(name)
+        outline.clone()
     }
 
     fn enter(&mut self, hit: Hit) {
         if self.open_headers == MAX_OPEN_HEADERS {
             self.knowledge.give_up_order();
         }
-        self.with_text(hit.file, |this, text| {
-            let guard = this.note_guard(hit.file, text);
-            if !this.knowledge.follows_order() {
-                let is_new = this.queued.insert(hit.file);
-                this.unread.extend(is_new.then_some(hit.file));
-            } else if guard.is_none_or(|name| this.knowledge.is_defined(&name) != Truth::Yes) {
-                this.open_headers += 1;
-                this.read(text, hit);
-                this.open_headers -= 1;
-            }
-        });
+        let guard = self.outline(hit.file).guard.clone();
+        if !self.knowledge.follows_order() {
+            let is_new = self.queued.insert(hit.file);
+            self.unread.extend(is_new.then_some(hit.file));
+        } else if guard.is_none_or(|name| self.knowledge.is_defined(&name) != Truth::Yes) {
+            self.open_headers += 1;
+            self.read(hit);
+            self.open_headers -= 1;
+        }
     }
 
     fn request(&mut self, request: Request, demand: Demand) -> Found {
@@ -425,7 +435,7 @@ impl Scanner<'_, '_> {
         let mut tried = FxHashSet::default();
         for _ in 0..MAX_ROUNDS {
             while let Some(file) = self.unread.pop() {
-                self.with_text(file, |this, text| this.read(text, Hit::unsearched(file)));
+                self.read(Hit::unsearched(file));
             }
             self.result.unknown.clear();
             let computed = std::mem::take(&mut self.computed);
@@ -556,7 +566,7 @@ impl Scanner<'_, '_> {
         // A second spelling of a path matters only if it passes through a folder of its own.
         let walk = self.files.style.walk(path);
         let known = self.by_place.get(&walk.end).copied();
-        let known = known.filter(|&index| *self.texts[index] == text);
+        let known = known.filter(|&index| self.texts[index] == text);
         let mut needs_folder = false;
         for folder in walk.left {
             needs_folder |= !walk.end.starts_with(&folder) && self.folders_left.insert(folder);
@@ -566,7 +576,7 @@ impl Scanner<'_, '_> {
         }
         let index = self.texts.len();
         self.by_place.entry(walk.end).or_insert(index);
-        self.texts.push(Rc::new(text));
+        self.texts.push(text);
         self.result.includes.headers.push(Header {
             path: path.clone(),
             text: BString::default(),
@@ -583,7 +593,7 @@ impl Scanner<'_, '_> {
         for (index, text) in self.texts.into_iter().enumerate() {
             // Of a header that is only asked about, it matters only that it exists.
             if self.included.contains_key(&FileId::Header(index)) {
-                includes.headers[index].text = Rc::unwrap_or_clone(text).into();
+                includes.headers[index].text = text.into();
             }
         }
         includes.style = self.files.style;

@@ -16,7 +16,7 @@ use crate::macros::Macro;
 use crate::options::{Item, Options};
 use crate::preprocess::{Scope, Truth, Value, holds};
 
-/// The work for which the order is followed. It is enough for about 100 MB of text.
+/// The work for which the order is followed. It is enough for some 500,000 directives.
 const FUEL: usize = 16 << 20;
 const FUEL_PER_CONDITION: usize = 1 << 16;
 const MAX_LAYERS: usize = 256;
