@@ -212,7 +212,7 @@ impl Copier<'_> {
             self.scrubbed
                 .names_in_data
                 .extend(self.names.in_data(&bytes));
-            self.writer.store_piece(&bytes)?;
+            self.writer.store_blob([&bytes[..]])?;
             self.copied.insert(*id);
         }
         Ok(true)
