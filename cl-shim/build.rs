@@ -30,7 +30,7 @@ fn main() {
     // Only lld, the default linker for this target, takes a version script beside rustc's own.
     if target == "x86_64-unknown-linux-gnu" {
         let script = out.join("versions.map");
-        let nodes = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0"]
+        let nodes = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"]
             .map(|version| format!("OPENCL_{version} {{}};\n"));
         fs::write(&script, nodes.concat()).expect("OUT_DIR is writable");
         println!(

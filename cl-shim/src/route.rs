@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-use clrr_format::api::{Function, size_not_to_ask_for};
+use clrr_format::api::{Answer, Function, Query, gather_texts, size_not_to_ask_for};
 use clrr_format::objects_in;
 
 use crate::raw::{RawCall, out};
@@ -158,7 +158,7 @@ impl Own {
         }
     }
 
-    /// The whole answer to an info query about `subject`.
+    /// The whole answer to an info query about `subject`. Strings stand in place of pointers to them.
     pub fn ask(self, function: Function, subject: &[u64], query: u32) -> Result<Vec<u8>, i32> {
         let mut size = 0_usize;
         match size_not_to_ask_for(query) {
@@ -177,6 +177,10 @@ impl Own {
             )?;
         }
         answer.truncate(size);
+        if Query::find(query).is_some_and(|query| query.answer == Answer::Texts) {
+            // SAFETY: the driver has just answered with pointers to strings.
+            answer = unsafe { gather_texts(&answer) };
+        }
         Ok(answer)
     }
 

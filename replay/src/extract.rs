@@ -161,7 +161,7 @@ fn transfer(queue: Handle, buffer: &Contents, is_write: bool, data: Value) -> Ca
         (Role::Blocking, ..) => Value::Int(1),
         (_, "size", _) => Value::Int(buffer.before.len() as u64),
         (_, "region", Access::Image(region)) => Value::List(region.into()),
-        (Role::Triple, ..) => Value::List([0; 3].into()),
+        (Role::Origin(_), ..) => Value::List([0; 3].into()),
         (Role::Size | Role::Uint, ..) => Value::Int(0),
         _ => Value::Null,
     };

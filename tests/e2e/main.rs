@@ -17,6 +17,7 @@ mod lab;
 mod losses;
 mod macos;
 mod mimic;
+mod newer_api;
 mod oddities;
 mod pointer_size;
 mod privacy;

@@ -11,6 +11,7 @@
 //   -DLOG_AS='"name"'                adds "PROGRAM name EVENT" to the file driver-log when it starts (lists devices),
 //                                    opens (makes a context), names or answers about a device, or polls an event
 //   -DABORT_ON_START                 it aborts when asked for its devices
+//   -DNEWER_FEATURES                 it also has what newer_features.h adds
 // It patches the real driver's dispatch table, so one process cannot use both as distinct drivers.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
@@ -253,6 +254,10 @@ static cl_int logged_poll(cl_event event, cl_event_info name, size_t room, void 
 }
 #endif
 
+#ifdef NEWER_FEATURES
+#include "newer_features.h"
+#endif
+
 #define REPLACE(name, function) {#name, offsetof(cl_icd_dispatch, name), function}
 static const struct replacement {
     const char *name;
@@ -281,6 +286,9 @@ static const struct replacement {
     REPLACE(clCreateContext, create_context),
     REPLACE(clCreateContextFromType, create_context_from_type),
 #endif
+#ifdef NEWER_FEATURES
+    NEWER_REPLACEMENTS,
+#endif
     {0},
 };
 
@@ -288,6 +296,9 @@ static void patch(char *table) {
     size_t into_page = (uintptr_t)table % getpagesize();
     // Older drivers have shorter tables. Everything used here is in OpenCL 1.0.
     size_t size = offsetof(cl_icd_dispatch, clGetExtensionFunctionAddress);
+#ifdef NEWER_FEATURES
+    size = sizeof real;
+#endif
     if (mprotect(table - into_page, into_page + size, PROT_READ | PROT_WRITE)) abort();
     memcpy(&real, table, size);
     for (const struct replacement *r = replacements; r->name; r++) *(void **)(table + r->offset) = r->function;

@@ -1,5 +1,6 @@
 // A small ICD loader, to link statically or to build as a libOpenCL.so.1.
 // It honours OCL_ICD_VENDORS (a file or a folder), and OPENCL_LAYERS only with -DWITH_LAYERS.
+// With -DVERSION_3_1 it has the function of that version, and asks the driver's extension for the answer.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -42,7 +43,23 @@ static cl_int driver_clGetPlatformIDs(cl_uint room, cl_platform_id *found, cl_ui
 }
 
 #define SLOT(name) .name = (void *)driver_##name,
-static const cl_icd_dispatch drivers = {ALL(SLOT)}, *top = &drivers;
+#ifdef VERSION_3_1
+enum { SUGGEST = 149, SLOTS };
+
+static void *driver_suggest(PARAMETERS) {
+    void *(*suggest)(PARAMETERS) =
+        TABLE_OF(a)->clGetExtensionFunctionAddressForPlatform(platforms[0], "clGetKernelSuggestedLocalWorkSizeKHR");
+    return suggest(a, b, c, d, e, f, g, h, i);
+}
+#else
+enum { SLOTS = 149 };
+#endif
+
+// The headers' table may be shorter or longer than this loader's.
+static union table {
+    cl_icd_dispatch named;
+    void *slots[SLOTS];
+} drivers = {{ALL(SLOT)}}, *top = &drivers;
 
 static void load_driver(const char *icd) {
     char name[PATH_MAX];
@@ -58,20 +75,22 @@ static void load_driver(const char *icd) {
 
 #ifdef WITH_LAYERS
 static void load_layer(const char *path) {
-    const cl_uint slots = sizeof drivers / sizeof(void *);
     void *library = dlopen(path, RTLD_LAZY);
     cl_int (*init)(cl_uint, const void *, cl_uint *, void ***) = library ? dlsym(library, "clInitLayer") : NULL;
     cl_uint count;
     void **layer;
-    if (!init || init(slots, top, &count, &layer) != CL_SUCCESS) return;
+    if (!init || init(SLOTS, top, &count, &layer) != CL_SUCCESS) return;
     void **merged = memcpy(malloc(sizeof *top), top, sizeof *top);
-    for (cl_uint i = 0; i < count && i < slots; i++)
+    for (cl_uint i = 0; i < count && i < SLOTS; i++)
         if (layer[i]) merged[i] = layer[i];
-    top = (cl_icd_dispatch *)merged;
+    top = (union table *)merged;
 }
 #endif
 
 static void start(void) {
+#ifdef VERSION_3_1
+    drivers.slots[SUGGEST] = driver_suggest;
+#endif
     const char *vendors = getenv("OCL_ICD_VENDORS") ?: "/etc/OpenCL/vendors";
     char pattern[PATH_MAX];
     glob_t icds;
@@ -90,6 +109,11 @@ static pthread_once_t started = PTHREAD_ONCE_INIT;
     void *export_##name(PARAMETERS) __asm__(#name); \
     void *export_##name(PARAMETERS) { \
         pthread_once(&started, start); \
-        return FORWARD(top, name); \
+        return FORWARD(&top->named, name); \
     }
 ALL(EXPORT)
+
+#ifdef VERSION_3_1
+void *export_suggest(PARAMETERS) __asm__("clGetKernelSuggestedLocalWorkSize");
+void *export_suggest(PARAMETERS) { return ((void *(*)(PARAMETERS))top->slots[SUGGEST])(a, b, c, d, e, f, g, h, i); }
+#endif

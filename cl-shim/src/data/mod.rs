@@ -310,6 +310,7 @@ pub fn to_be_freed(recorder: &Recorder, call: RawCall) -> Option<Vec<(usize, Han
         Function::clSVMFree | Function::clMemFreeINTEL | Function::clMemBlockingFreeINTEL => {
             vec![call.size(1)]
         }
+        Function::clSVMFreeWithPropertiesKHR => vec![call.size(3)],
         // With a callback, it is the application that frees them.
         Function::clEnqueueSVMFree if call.named("pfn_free") == 0 => call
             .pointer(2)

@@ -1,7 +1,9 @@
 //! Each argument as the value that its role calls for.
 
-use clrr_format::api::{Arguments, Kind, Role};
-use clrr_format::codec::Encoder;
+use clrr_format::api::{
+    Arguments, Function, Kind, Property, Role, Setting, Update, property_list_length,
+};
+use clrr_format::codec::{self, Encoder};
 use clrr_format::{Handle, Value, limits};
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -13,8 +15,8 @@ use crate::settings::SETTINGS;
 /// No device takes a larger argument or pattern. A larger size is a deliberate error, and the
 /// memory behind it need not exist.
 const LARGEST_VALUE: usize = 1 << 16;
-/// Far more than there are keys.
-const LONGEST_PROPERTY_LIST: usize = 1024;
+/// Far more than a device has parts.
+const LONGEST_PARTITION: usize = 1024;
 
 type Numbers = SmallVec<[u64; 3]>;
 
@@ -36,6 +38,10 @@ pub fn encode(
         OutError | OutUint | OutSize | OutUlong | OutHandle(_) | OutInfo(..) | UserData => {
             encoder.presence(word != 0)
         }
+        DeviceAddress => encoder.value(&match recorder.handles.facts.buffer_at(word) {
+            Some((buffer, offset)) => Value::Pointer(buffer, offset),
+            None => Value::Int(word),
+        }),
         _ if word == 0 => encoder.presence(false),
         KernelArgument(size) if call.size(size) <= limits::INLINE => {
             match call.pointer(position).claimed_bytes(call.size(size)) {
@@ -82,20 +88,30 @@ fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
         let bytes = (size <= LARGEST_VALUE).then(|| pointer.claimed_bytes(size))??;
         Some(recorder.ordinary_content(bytes))
     };
-    let pointers = |count| {
-        recorder
-            .data
-            .regions
-            .pointers(pointer.elements(listed(count)?))
-            .into()
-    };
     let value = match call.function.params()[position].role {
         Role::Text => pointer.text().and_then(|text| content(text.len())),
         Role::Bytes(size) => content(call.size(size)),
-        Role::ExecInfo(name, size) if is_pointer_list(call.word(name)) => {
-            pointers(call.size(size) / size_of::<usize>())
+        Role::ExecInfo(name, size) => {
+            pointer_list(recorder, call.word(name) as u32, call.size(size), pointer)
+                .or_else(|| value(call.size(size)))
         }
-        Role::KernelArgument(size) | Role::ExecInfo(_, size) => value(call.size(size)),
+        Role::KernelArgument(size) => value(call.size(size)),
+        Role::Updates(count, types) => {
+            updates(recorder, call.size(count), call.pointer(types), pointer)
+        }
+        Role::Origin(image) => {
+            let has_level = recorder
+                .handles
+                .facts
+                .has_level_in_origin(recorder.handles.get(call.word(image)));
+            // A driver may accept mip levels that it does not have, and the application give none.
+            let has_level = has_level && pointer.claimed_bytes(size_of::<[usize; 4]>()).is_some();
+            Some(Value::List(sizes(pointer, 3 + usize::from(has_level))))
+        }
+        // A driver does not look at them unless a semaphore needs one.
+        Role::Payloads(count) => listed(call.size(count))
+            .filter(|count| pointer.claimed_bytes(count * size_of::<u64>()).is_some())
+            .map(|count| Value::List(pointer.elements(count).collect())),
         Role::Pattern(size) if SETTINGS.data => value(call.size(size)),
         Role::FillColor(image) if SETTINGS.data => fill_color(recorder, call, pointer, image),
         Role::Strings(..) | Role::Binaries(..) => {
@@ -103,7 +119,8 @@ fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
         }
         Role::Svm => recorder.data.regions.pointer(pointer.address()),
         role if role.extent().is_some() => recorder.data.regions.in_place_of_host(call, position),
-        Role::Svms(count) => pointers(call.size(count)),
+        Role::Svms(count) => listed(call.size(count))
+            .map(|count| recorder.data.regions.pointers(pointer.elements(count))),
         Role::Mapped(object) => recorder
             .data
             .regions
@@ -119,12 +136,93 @@ fn listed(count: usize) -> Option<usize> {
     (count <= limits::LIST).then_some(count)
 }
 
-fn is_pointer_list(name: u64) -> bool {
-    [
-        CL_KERNEL_EXEC_INFO_SVM_PTRS,
-        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
-    ]
-    .contains(&(name as u32))
+fn sizes(pointer: Pointer, count: usize) -> Numbers {
+    pointer
+        .elements::<usize>(count)
+        .map(|size| size as u64)
+        .collect()
+}
+
+/// `None` if the execution information called `name` is no list of addresses.
+fn pointer_list(recorder: &Recorder, name: u32, size: usize, list: Pointer) -> Option<Value> {
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            let count = listed(size / size_of::<usize>())?;
+            Some(recorder.data.regions.pointers(list.elements(count)))
+        }
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            let pair = |address| match recorder.handles.facts.buffer_at(address) {
+                Some((buffer, offset)) => [buffer.0, offset],
+                None if address == 0 => [Handle::NULL.0, 0],
+                None => [Handle::UNKNOWN.0, 0],
+            };
+            let addresses = list.elements(listed(size / size_of::<u64>())?);
+            Some(Value::List(addresses.flat_map(pair).collect()))
+        }
+        _ => None,
+    }
+}
+
+/// `None` if any is malformed, or of a type whose layout is not known.
+fn updates(recorder: &Recorder, count: usize, types: Pointer, configs: Pointer) -> Option<Value> {
+    let each = (0..listed(count)?).map(|index| {
+        let is_dispatch = types.get::<u32>(index)? == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR;
+        is_dispatch.then(|| update(recorder, configs.pointer(index)))?
+    });
+    let encoded = codec::encode(&each.collect::<Option<Vec<_>>>()?);
+    (encoded.len() <= Update::LONGEST).then(|| recorder.content(&encoded))
+}
+
+/// The structure is a command, three counts and the dimensions, then six arrays.
+fn update(recorder: &Recorder, config: Pointer) -> Option<Update> {
+    const WORD: usize = size_of::<usize>();
+    let number = |index: usize| config.get::<u32>(WORD / 4 + index);
+    let array = |index: usize| config.pointer(1 + size_of::<[u32; 4]>() / WORD + index);
+    let command = config.get::<usize>(0)? as u64;
+    let settings = |index| -> Option<Vec<Setting>> {
+        let (count, list) = (listed(number(index)? as usize)?, array(index));
+        let each = (0..count).map(|at| setting(recorder, Update::SETTERS[index], list, at));
+        ((count == 0) == list.is_null()).then(|| each.collect())?
+    };
+    let work_dim = number(3)?;
+    // A driver refuses other dimensions than the command's before it reads the arrays.
+    let dimensions = recorder.handles.facts.dimensions_of(command);
+    let dimensions = dimensions.filter(|own| [0, *own].contains(&(work_dim as usize)));
+    Some(Update {
+        command: recorder.handles.get(command),
+        settings: [settings(0)?, settings(1)?, settings(2)?],
+        work_dim,
+        sizes: [3, 4, 5].map(array).map(|list| match dimensions {
+            _ if list.is_null() => Value::Null,
+            Some(count) => Value::List(sizes(list, count)),
+            None => Value::Opaque,
+        }),
+    })
+}
+
+/// Each entry of the list is a key, a size and a pointer.
+fn setting(recorder: &Recorder, setter: Function, list: Pointer, index: usize) -> Option<Setting> {
+    let key = list.get::<u32>(index * size_of::<[usize; 3]>() / 4)?;
+    let (size, pointer) = (
+        list.get::<usize>(3 * index + 1)?,
+        list.pointer(3 * index + 2),
+    );
+    let bytes = || (size <= LARGEST_VALUE).then(|| pointer.claimed_bytes(size))?;
+    let plain = |bytes: &[u8]| Value::Bytes(bytes.into());
+    let value = match setter {
+        _ if pointer.is_null() => Some(Value::Null),
+        Function::clSetKernelArg => bytes()
+            .map(|bytes| object_in(recorder, bytes).map_or_else(|| plain(bytes), Value::Handle)),
+        Function::clSetKernelExecInfo => {
+            pointer_list(recorder, key, size, pointer).or_else(|| bytes().map(plain))
+        }
+        _ => recorder.data.regions.pointer(pointer.address()),
+    };
+    Some(Setting {
+        key,
+        size: size as u64,
+        value: value.unwrap_or(Value::Opaque),
+    })
 }
 
 /// A depth image's colour is one float, and the rest of the 16 bytes need not exist.
@@ -170,12 +268,7 @@ pub fn parts<'a>(call: RawCall, position: usize) -> Option<Vec<Option<&'a [u8]>>
 /// The numbers in a list or structure, with objects still as addresses.
 pub fn structure(call: RawCall, position: usize) -> Option<Numbers> {
     let pointer = Some(call.pointer(position)).filter(|pointer| !pointer.is_null())?;
-    let sizes = |count| {
-        pointer
-            .elements::<usize>(count)
-            .map(|size| size as u64)
-            .collect()
-    };
+    let sizes = |count| sizes(pointer, count);
     let uints = |count| pointer.elements::<u32>(count).map(u64::from).collect();
     let native = |index| pointer.get::<usize>(index).unwrap_or(0) as u64;
     Some(match call.function.params()[position].role {
@@ -195,17 +288,14 @@ pub fn structure(call: RawCall, position: usize) -> Option<Numbers> {
 }
 
 fn properties(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
-    let end = (0..LONGEST_PROPERTY_LIST)
-        .step_by(2)
-        .find(|key| entry(*key) == 0)?;
-    Some((0..=end).map(entry).collect())
+    Some((0..property_list_length(&entry)?).map(entry).collect())
 }
 
 /// A scheme, then one value or a list of them with its own end, then the closing 0.
 fn partition(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
     const BY_COUNTS_EXT: u64 = 0x4051;
     const BY_NAMES: u64 = 0x4052;
-    let list_end = |mark| (1..LONGEST_PROPERTY_LIST).find(|index| entry(*index) == mark);
+    let list_end = |mark| (1..LONGEST_PARTITION).find(|index| entry(*index) == mark);
     let last = match entry(0) {
         0 => return Some([0][..].into()),
         BY_NAMES => list_end(usize::MAX as u64)?,
@@ -243,6 +333,7 @@ fn with_handles(recorder: &Recorder, role: Role, mut numbers: Numbers) -> Number
     let name = |object: &mut u64| *object = recorder.handles.get(*object).0;
     match role {
         Role::ImageDesc => numbers.last_mut().into_iter().for_each(name),
+        Role::Properties => Property::devices_in(&numbers).for_each(|at| name(&mut numbers[at])),
         Role::ContextProperties => {
             let pairs = numbers.as_chunks_mut().0.iter_mut();
             pairs

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::*};
 use clrr_format::Handle;
 use clrr_format::api::Kind;
 
+use super::facts::Facts;
 use super::lock;
 
 const FIRST_CAPACITY: usize = 1024;
@@ -68,6 +69,7 @@ impl Counts {
 pub struct Handles {
     table: AtomicPtr<Table>,
     counts: Mutex<Counts>,
+    pub facts: Facts,
 }
 
 impl Default for Handles {
@@ -75,6 +77,7 @@ impl Default for Handles {
         Handles {
             table: AtomicPtr::new(Table::leak(FIRST_CAPACITY)),
             counts: Mutex::default(),
+            facts: Facts::default(),
         }
     }
 }

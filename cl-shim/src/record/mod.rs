@@ -5,6 +5,7 @@ mod builds;
 pub mod callbacks;
 mod clock;
 mod describe;
+mod facts;
 mod handles;
 mod outputs;
 mod process;
@@ -167,6 +168,9 @@ fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks
     let time = recorder.clock.ticks();
     let function = call.function;
     let object = outputs::register(writer, *outcome, callback);
+    if outcome.status == 0 {
+        facts::learn(&recorder.handles, *outcome);
+    }
     if function.returns() == Returns::Address && outcome.result != 0 {
         outcome.result = wrap_address(writer, *outcome);
     }
@@ -190,6 +194,7 @@ fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks
             );
             match function.returns() {
                 Returns::New(_) => encoder.handle(object),
+                Returns::Address if outcome.result != 0 && is_known(call) => encoder.int(1),
                 Returns::Address => encoder.presence(outcome.result != 0),
                 Returns::Status | Returns::Nothing => {}
             }
@@ -202,6 +207,11 @@ fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks
             }
         },
     );
+}
+
+fn is_known(fetch: RawCall) -> bool {
+    let name = fetch.named_pointer("func_name").text();
+    name.and_then(Function::named).is_some()
 }
 
 fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {

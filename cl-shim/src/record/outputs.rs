@@ -1,6 +1,6 @@
 //! What a call gave back, and handles for the objects among it.
 
-use clrr_format::api::{Answer, Class, Function, Kind, Query, Returns, Role};
+use clrr_format::api::{Answer, Class, Function, Kind, Query, Returns, Role, gather_texts};
 use clrr_format::codec::Encoder;
 use clrr_format::{Handle, Value, fingerprint, limits, objects_in};
 use opencl_sys::CL_PROGRAM_BINARY_SIZES;
@@ -52,14 +52,11 @@ impl<'a> Outcome<'a> {
 
     /// The objects in an output list.
     pub fn objects(&self, position: usize) -> Vec<u64> {
-        let Role::OutHandles(_, capacity, count) = self.call.function.params()[position].role
-        else {
-            return Vec::new();
-        };
-        let count = if self.status == 0 {
-            self.written(capacity, count)
-        } else {
-            0
+        let count = match self.call.function.params()[position].role {
+            _ if self.status != 0 => 0,
+            Role::OutHandles(_, capacity, count) => self.written(capacity, count),
+            Role::OutCommands(count) => self.call.size(count).min(limits::LIST),
+            _ => 0,
         };
         self.call
             .pointer(position)
@@ -90,6 +87,9 @@ pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCa
                         .create(kind, call.pointer(position).pointer(0).address() as u64)
                 }
                 Role::OutHandles(kind, ..) => register_list(writer, outcome, kind, position),
+                Role::OutCommands(_) => {
+                    register_list(writer, outcome, Kind::MutableCommand, position)
+                }
                 _ => {}
             },
         );
@@ -126,7 +126,7 @@ fn register_list(writer: &mut Writer, outcome: Outcome, kind: Kind, position: us
         } else {
             recorder.handles.adopt(kind, object)
         };
-        if handle.is_some() && kind != Kind::Kernel {
+        if handle.is_some() && matches!(kind, Kind::Platform | Kind::Device) {
             writer.undescribed.push(object);
         }
     }
@@ -201,6 +201,8 @@ fn typed_answer(
             Value::List(objects_in(answer).map(handle).collect())
         }
         Some(Answer::Binaries) => Value::List(fetched_binaries(call, position).into()),
+        // SAFETY: the driver has just answered with pointers to strings.
+        Some(Answer::Texts) => recorder.content(&unsafe { gather_texts(answer) }),
         Some(Answer::Addresses) => Value::Opaque,
         _ if answer.len() > limits::TEXT => Value::Opaque,
         _ => recorder.content(answer),

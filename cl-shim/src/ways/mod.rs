@@ -13,7 +13,7 @@ use crate::system::export;
 
 macro_rules! entry_points {
     ($(
-        $name:ident [$($version:literal)?] $class:ident
+        $name:ident [$($version:tt)?] $class:ident
         ($($param:ident: $role:ident $(($($detail:tt)*))?),*) -> $returns:ident $(($kind:ident))?;
     )*) => {
         $(

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 
 use bstr::BString;
-use clrr_format::api::{Class, FlagSet, Kind, Returns, Role, execution_status_name, status_name};
+use clrr_format::api::{
+    Answer, Class, Function, Kind, Property, Query, Returns, Role, Setting, Update,
+    execution_status_name, status_name,
+};
 use clrr_format::{Call, Handle, Note, Trace, Value};
-use opencl_sys::{CL_CONTEXT_PLATFORM, CL_PROGRAM_SOURCE, CL_QUEUE_PROPERTIES};
+use opencl_sys::{CL_CONTEXT_PLATFORM, CL_PROGRAM_SOURCE};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -140,7 +143,10 @@ impl<'a> Calls<'a> {
 
     /// The answer of an info call, as `value` holds it.
     pub fn answer(&self, query: u32, value: &Value) -> Shown {
+        let holds_handles = |query: &Query| matches!(query.answer, Answer::Handles(_));
         match value {
+            // Addresses, from a recorder that did not know the query.
+            Value::Bytes(_) if Query::find(query).is_some_and(holds_handles) => plain(value),
             Value::List(_) if query != opencl_sys::CL_PROGRAM_BINARIES => match value.list() {
                 [handle] => Shown::Handle(Handle(*handle)),
                 _ => handles(value),
@@ -180,9 +186,10 @@ impl<'a> Calls<'a> {
         params
             .filter(|(_, param)| param.role != Role::OutError)
             .map(|(position, param)| {
-                let value = match call.output(position) {
-                    Value::Null => call.arg(position),
-                    output => output,
+                let value = match (call.arg(position), call.output(position)) {
+                    // A copy's data belongs to its other side.
+                    (given @ Value::Pointer(..), _) | (given, Value::Null) => given,
+                    (_, output) => output,
                 };
                 (
                     param.name,
@@ -202,7 +209,16 @@ impl<'a> Calls<'a> {
                 Shown::Name(execution_status_name(*status as i32))
             }
             (Role::Flags(set), Value::Int(bits)) => Shown::Name(set.describe(*bits).into()),
-            (Role::Handles(..) | Role::OutHandles(..), _) => handles(value),
+            (Role::Handles(..) | Role::OutHandles(..) | Role::OutCommands(_), _) => handles(value),
+            (Role::DeviceAddress, Value::Int(address)) => {
+                Shown::Name(format!("{address:#x}").into())
+            }
+            (Role::Updates(..), _) => {
+                self.with_content(value, |content| match Update::all_in(&content) {
+                    Some(all) => Shown::List(all.iter().map(|it| self.update(call, it)).collect()),
+                    None => plain(value),
+                })
+            }
             (Role::Properties | Role::ContextProperties, _) => properties(value.list()),
             (Role::Partition, Value::List(list)) => {
                 let scheme = list.iter().take(1).copied().map(Shown::enumerator);
@@ -242,6 +258,45 @@ impl<'a> Calls<'a> {
             (Role::OutInfo(..), _) => self.answer(call.query().unwrap_or(0), value),
             _ => plain(value),
         }
+    }
+
+    /// What it leaves as it was is left out.
+    fn update(&self, call: &Call, update: &Update) -> Shown {
+        let mut fields = vec![("command".into(), Shown::Handle(update.command))];
+        let lists = ["args", "svm_args", "exec_info"]
+            .into_iter()
+            .zip(Update::SETTERS);
+        for ((name, setter), settings) in lists.zip(&update.settings) {
+            let role = setter.params()[setter.params().len() - 1].role;
+            let show = |setting: &Setting| {
+                let key = match setter {
+                    Function::clSetKernelExecInfo => enum_text(setting.key.into()),
+                    _ => setting.key.to_string().into(),
+                };
+                match (&setting.value, role) {
+                    (Value::Null, Role::KernelArgument(_)) => (
+                        key,
+                        Shown::Name(format!("NULL of {} bytes", setting.size).into()),
+                    ),
+                    (value, _) => (key, self.argument(call, role, value)),
+                }
+            };
+            if !settings.is_empty() {
+                fields.push((
+                    name.into(),
+                    Shown::Fields(settings.iter().map(show).collect()),
+                ));
+            }
+        }
+        if update.work_dim != 0 {
+            fields.push(("work_dim".into(), Shown::Number(update.work_dim.into())));
+        }
+        let sizes = ["global_offset", "global_size", "local_size"]
+            .into_iter()
+            .zip(&update.sizes);
+        let given = sizes.filter(|(_, sizes)| **sizes != Value::Null);
+        fields.extend(given.map(|(name, sizes)| (name.into(), plain(sizes))));
+        Shown::Fields(fields)
     }
 }
 
@@ -289,19 +344,26 @@ fn enumerators(values: &[u64]) -> Shown {
 }
 
 fn properties(list: &[u64]) -> Shown {
-    let property = |&[key, value]: &[u64; 2]| {
-        let name = enum_text(key);
-        let value = match key {
-            _ if key == CL_CONTEXT_PLATFORM as u64 => Shown::Handle(Handle(value)),
-            _ if key == u64::from(CL_QUEUE_PROPERTIES) => {
-                Shown::Name(FlagSet::QueueProperties.describe(value).into())
+    let field = |property: Property| {
+        let name = enum_text(property.key);
+        let show = |&value: &u64| match property.flag_set() {
+            Some(set) => Shown::Name(set.describe(value).into()),
+            None if property.key == CL_CONTEXT_PLATFORM as u64 => Shown::Handle(Handle(value)),
+            // Format 1 has a device's address.
+            None if property.holds_devices() && Handle(value).kind() != Some(Kind::Device) => {
+                Shown::Handle(Handle::UNKNOWN)
             }
-            _ if name.ends_with("_MODE") => Shown::enumerator(value),
-            _ => Shown::Number(value),
+            None if property.holds_devices() => Shown::Handle(Handle(value)),
+            None if property.is_list() || name.ends_with("_MODE") => Shown::enumerator(value),
+            None => Shown::Number(value),
+        };
+        let value = match &list[property.values.clone()] {
+            [value] if !property.is_list() => show(value),
+            values => Shown::List(values.iter().map(show).collect()),
         };
         (name, value)
     };
-    Shown::Fields(list.as_chunks().0.iter().map(property).collect())
+    Shown::Fields(Property::all_in(list).into_iter().map(field).collect())
 }
 
 /// Fields that are 0 are left out.

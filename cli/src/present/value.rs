@@ -5,7 +5,7 @@ use std::fmt::{self, Write as _};
 
 use bstr::ByteSlice;
 use clrr_format::api::{
-    Answer, Query, build_status_name, enum_name, execution_status_name, status_name,
+    Answer, Query, build_status_name, enum_name, execution_status_name, split_texts, status_name,
 };
 use clrr_format::{Handle, Reply, until_nul};
 use serde::ser::{Serialize, Serializer};
@@ -108,6 +108,17 @@ impl Shown {
                     [until_nul(&item[4..]).as_bytes(), version.as_bytes()],
                 ))
             }),
+            Answer::Texts => split_texts(bytes).map_or_else(
+                || Shown::bytes(bytes),
+                |texts| {
+                    Shown::List(
+                        texts
+                            .into_iter()
+                            .map(|text| Shown::Text(text.into()))
+                            .collect(),
+                    )
+                },
+            ),
             Answer::Handles(_) => numbers(8, &|id| Shown::Handle(Handle(id))),
             Answer::Bytes | Answer::Addresses | Answer::Binaries => Shown::bytes(bytes),
         }

@@ -153,18 +153,17 @@ impl Contents {
 }
 
 pub(super) fn unrecorded_functions(trace: &Trace, outline: &Outline) -> Vec<BString> {
-    let was_found = |call: &&Call| {
-        call.function.returns() == Returns::Address
-            && !matches!(call.result(), Value::Null | Value::Int(0))
+    let is_unmarked = |call: &&Call| {
+        call.function.returns() == Returns::Address && *call.result() == Value::Opaque
     };
     let names = landmarks(outline)
-        .filter(was_found)
+        .filter(is_unmarked)
         .filter_map(|call| trace.content(call.named("func_name")).ok());
-    let names: BTreeSet<BString> = names.collect();
-    names
-        .into_iter()
-        .filter(|name| Function::named(name).is_none())
-        .collect()
+    let mut names: BTreeSet<BString> = names.collect();
+    for known in &Function::ALL[..=Function::LAST_OF_FORMAT_1 as usize] {
+        names.remove(known.name().as_bytes());
+    }
+    names.into_iter().collect()
 }
 
 pub(super) fn omitted(trace: &Trace, outline: &Outline, builds: &[RecordedBuild]) -> Vec<String> {

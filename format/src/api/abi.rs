@@ -7,13 +7,13 @@ macro_rules! aliases {
 
 aliases!(u32: Uint Bool Blocking Enum Query);
 aliases!(i32: Int ExecutionStatus Status);
-aliases!(u64: Flags);
+aliases!(u64: Flags DeviceAddress);
 aliases!((): Nothing);
 aliases!(usize: Size Handle Handles Sizes WorkSizes Uints Triple Properties ContextProperties Partition
     ImageFormat ImageDesc BufferRegion Text Bytes Strings Binaries KernelArgument ExecInfo Pattern
     FillColor HostIn HostOut HostInit HostOrSvmIn HostOrSvmOut Svm Svms Mapped Callback UserData Opaque
     OutError OutUint OutSize OutUlong OutHandle OutHandles OutFormats OutStatuses OutWorkSizes OutInfo
-    New Address);
+    Origin Payloads Updates OutCommands New Address);
 
 /// An argument or a result, widened so that all of a call's arguments fit one array.
 pub trait Word {

@@ -32,7 +32,8 @@ pub enum Returns {
     Status,
     /// A new object. The output attachment of an `Svm` allocation is its address.
     New(Kind),
-    /// A function's address.
+    /// A function's address: `Null`, 1 if the recorder knew that function, else `Opaque`.
+    /// Format 1 has `Opaque` for those that it knew too.
     Address,
     Nothing,
 }
@@ -123,6 +124,7 @@ for_each_function!(describe);
 impl Function {
     /// The most arguments that any function takes.
     pub const MAX_PARAMS: usize = 16;
+    pub const LAST_OF_FORMAT_1: Function = Function::clCommandFillImageKHR_early;
 
     #[inline(always)]
     pub const fn signature(self) -> &'static Signature {
@@ -147,29 +149,27 @@ impl Function {
     /// The symbol's name.
     pub fn name(self) -> &'static str {
         let row = self.signature().row;
-        row.strip_suffix("_early").unwrap_or(row)
+        row.split_once('_').map_or(row, |(symbol, _)| symbol)
     }
 
+    /// The row that a call of this symbol is recorded as, on a current driver.
     pub fn named(name: &[u8]) -> Option<Function> {
         Function::ALL
             .iter()
             .copied()
-            .find(|function| function.name().as_bytes() == name)
+            .find(|function| function.signature().row.as_bytes() == name)
+            .filter(|function| function.name().len() == name.len())
     }
 
     /// The row for this symbol on a driver whose `cl_khr_command_buffer` has `version`.
     pub fn for_command_buffer_version(self, version: u32) -> Function {
-        let mut rows = Function::ALL
-            .iter()
-            .copied()
-            .filter(|row| row.name() == self.name());
-        let is_early = version < opencl_sys::make_version(0, 9, 5);
-        if is_early {
-            rows.next_back()
-        } else {
-            rows.next()
+        let is_early =
+            |row: &&Function| row.signature().row.strip_suffix("_early") == Some(self.name());
+        match Function::ALL.iter().find(is_early) {
+            Some(early) if version < opencl_sys::make_version(0, 9, 5) => *early,
+            Some(_) => Function::named(self.name().as_bytes()).unwrap_or(self),
+            None => self,
         }
-        .unwrap_or(self)
     }
 
     /// The position of the argument called `name`.
@@ -237,9 +237,34 @@ mod tests {
             .iter()
             .filter_map(|row| Some(row.export?.1))
             .collect();
-        assert_eq!(slots.len(), 133);
+        assert_eq!(slots.len(), 134);
         assert!(slots.is_sorted_by(|a, b| a < b));
-        assert_eq!(slots.last(), Some(&148));
+        assert_eq!(slots.last(), Some(&149));
+    }
+
+    #[test]
+    fn the_rows_of_format_1_keep_their_places_and_their_numbers_of_values() {
+        let last = Function::LAST_OF_FORMAT_1 as usize;
+        let outline = |function: &Function| {
+            let outputs = function.params().iter().filter(|it| it.role.has_output());
+            format!(
+                "{function} {} {};",
+                function.params().len(),
+                outputs.count()
+            )
+        };
+        let rows: String = Function::ALL[..=last].iter().map(outline).collect();
+        assert_eq!(crate::fingerprint(rows.as_bytes()), 7296509015713649137);
+    }
+
+    #[test]
+    fn a_row_that_is_only_read_is_not_found_by_name() {
+        let old = Function::clCommandNDRangeKernelKHR_format1;
+        let current = Function::clCommandNDRangeKernelKHR;
+        assert_eq!(Function::named(old.name().as_bytes()), Some(current));
+        assert_eq!(Function::named(b"clCommandNDRangeKernelKHR_format1"), None);
+        assert_eq!(current.for_command_buffer_version(0), current);
+        assert_eq!(old.for_command_buffer_version(u32::MAX), old);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use super::constants::{self, Named};
-use super::{DEVICE_QUERIES, Kind, OBJECT_QUERIES, PLATFORM_QUERIES};
+use super::{DEVICE_QUERIES, FlagSet, Kind, OBJECT_QUERIES, PLATFORM_QUERIES};
 
 fn name_in(set: &[Named], value: i64) -> Option<&'static str> {
     set.iter()
@@ -35,35 +35,24 @@ pub fn build_status_name(status: i32) -> Option<&'static str> {
     name_in(constants::BUILD_STATUSES, status.into())
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FlagSet {
-    DeviceType,
-    QueueProperties,
-    Memory,
-    Map,
-    Migration,
-    FpConfig,
-    SvmCapabilities,
-}
-
 impl FlagSet {
+    /// The named flags among the bits, with their values.
+    pub fn named(self, mut bits: u64) -> impl Iterator<Item = (&'static str, u64)> {
+        self.flags().iter().filter_map(move |&(flag, name)| {
+            let flag = flag as u64;
+            (bits & flag == flag).then(|| {
+                bits &= !flag;
+                (name, flag)
+            })
+        })
+    }
+
     /// The bits as a C expression, such as `CL_MEM_READ_ONLY|0x100000`.
     pub fn describe(self, mut bits: u64) -> String {
-        let set = match self {
-            FlagSet::DeviceType => constants::DEVICE_TYPES,
-            FlagSet::QueueProperties => constants::QUEUE_PROPERTIES,
-            FlagSet::Memory => constants::MEMORY_FLAGS,
-            FlagSet::Map => constants::MAP_FLAGS,
-            FlagSet::Migration => constants::MIGRATION_FLAGS,
-            FlagSet::FpConfig => constants::FP_CONFIG,
-            FlagSet::SvmCapabilities => constants::SVM_CAPABILITIES,
-        };
         let mut names: Vec<Cow<str>> = Vec::new();
-        for &(flag, name) in set {
-            if bits & flag as u64 == flag as u64 {
-                names.push(name.into());
-                bits &= !flag as u64;
-            }
+        for (name, flag) in self.named(bits) {
+            names.push(name.into());
+            bits &= !flag;
         }
         match (bits, names.is_empty()) {
             (0, true) => names.push("0".into()),
@@ -99,6 +88,8 @@ pub enum Answer {
     Addresses,
     /// Recorded as a `List` with the [`fingerprint`](crate::fingerprint) of each binary.
     Binaries,
+    /// An array of pointers to strings, recorded as [`gather_texts`](super::gather_texts) gives them.
+    Texts,
 }
 
 #[derive(Debug)]
@@ -135,6 +126,7 @@ impl Query {
             "EXECUTION_STATUS",
             "FREE_MEMORY",
             "BUFFER_STATE",
+            "SEMAPHORE_PAYLOAD",
         ]
         .iter()
         .any(|part| self.name.contains(part))
@@ -148,8 +140,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn no_number_has_two_names() {
+        let queries = [PLATFORM_QUERIES, DEVICE_QUERIES, OBJECT_QUERIES]
+            .into_iter()
+            .flatten();
+        let queries = queries.map(|query| (i64::from(query.value), query.name));
+        let others = [constants::ENUMS, constants::STATUSES].concat();
+        let mut seen = std::collections::BTreeMap::new();
+        for (value, name) in queries.chain(others) {
+            assert_eq!(seen.insert(value, name), None, "{name}");
+        }
+    }
+
+    #[test]
     fn values_get_their_names() {
         assert_eq!(status_name(-11), "CL_BUILD_PROGRAM_FAILURE");
+        assert_eq!(status_name(-1142), "CL_INVALID_SEMAPHORE_KHR");
         assert_eq!(status_name(-9999), "error -9999");
         assert_eq!(enum_name(0x1033), Some("CL_DEVICE_HALF_FP_CONFIG"));
         assert_eq!(enum_name(0x10B5), Some("CL_RGBA"));

@@ -1,16 +1,16 @@
 //! Every info query that clrr knows, with the type of its answer.
 
-use opencl_sys::*;
+use opencl_sys::{cl_d3d10::*, cl_d3d11::*, cl_dx9_media_sharing::*, *};
 
 use super::Answer::*;
 use super::FlagSet::*;
-use super::Kind::{Context, Device, Mem, Platform, Program, Queue};
+use super::Kind::{CommandBuffer, Context, Device, Kernel, Mem, Platform, Program, Queue};
 use super::Query;
 
 macro_rules! queries {
     ($($extension:expr => [$($name:ident $(= $value:literal)?: $answer:expr),* $(,)?]),* $(,)?) => {
         &[$($(Query {
-            value: constant!($name $($value)?),
+            value: constant!($name $($value)?) as u32,
             name: stringify!($name),
             answer: $answer,
             extension: $extension,
@@ -25,12 +25,16 @@ pub const PLATFORM_QUERIES: &[Query] = queries![
         CL_PLATFORM_EXTENSIONS: Text, CL_PLATFORM_ICD_SUFFIX_KHR: Text, CL_PLATFORM_HOST_TIMER_RESOLUTION: Ulong,
         CL_PLATFORM_NUMERIC_VERSION: Version, CL_PLATFORM_EXTENSIONS_WITH_VERSION: NameVersions,
     ],
-    Some("cl_khr_external_memory") => [CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR: Uint],
+    Some("cl_khr_external_memory") => [CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR: Enum],
     Some("cl_khr_semaphore") => [CL_PLATFORM_SEMAPHORE_TYPES_KHR: Uint],
     Some("cl_khr_external_semaphore") => [
-        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: Uint, CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: Uint,
+        CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: Enum, CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: Enum,
     ],
-    Some("cl_khr_command_buffer_multi_device") => [CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR: Ulong],
+    Some("cl_khr_command_buffer_multi_device") => [
+        CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR: Flags(CommandBufferPlatform),
+    ],
+    Some("cl_khr_icd_unloadable") => [CL_PLATFORM_UNLOADABLE_KHR: Bool],
+    Some("cl_khr_unified_svm") => [CL_PLATFORM_SVM_TYPE_CAPABILITIES_KHR: Flags(SvmType)],
 ];
 
 #[rustfmt::skip]
@@ -70,9 +74,9 @@ pub const DEVICE_QUERIES: &[Query] = queries![
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: Size, CL_DEVICE_PARTITION_PROPERTIES: Size,
         CL_DEVICE_PARTITION_TYPE: Size, CL_DEVICE_MAX_MEM_ALLOC_SIZE: Ulong, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: Ulong,
         CL_DEVICE_GLOBAL_MEM_SIZE: Ulong, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: Ulong, CL_DEVICE_LOCAL_MEM_SIZE: Ulong,
-        CL_DEVICE_EXECUTION_CAPABILITIES: Ulong, CL_DEVICE_PARTITION_AFFINITY_DOMAIN: Ulong,
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: Ulong, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: Ulong,
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: Ulong, CL_DEVICE_IMAGE_SUPPORT: Bool,
+        CL_DEVICE_EXECUTION_CAPABILITIES: Flags(Execution), CL_DEVICE_PARTITION_AFFINITY_DOMAIN: Flags(AffinityDomain),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: Flags(Atomics), CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: Flags(Atomics),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: Flags(DeviceEnqueue), CL_DEVICE_IMAGE_SUPPORT: Bool,
         CL_DEVICE_ERROR_CORRECTION_SUPPORT: Bool, CL_DEVICE_ENDIAN_LITTLE: Bool, CL_DEVICE_AVAILABLE: Bool,
         CL_DEVICE_COMPILER_AVAILABLE: Bool, CL_DEVICE_LINKER_AVAILABLE: Bool, CL_DEVICE_HOST_UNIFIED_MEMORY: Bool,
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: Bool, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: Bool,
@@ -92,27 +96,44 @@ pub const DEVICE_QUERIES: &[Query] = queries![
     ],
     Some("cl_khr_pci_bus_info") => [CL_DEVICE_PCI_BUS_INFO_KHR: Uint],
     Some("cl_khr_integer_dot_product") => [
-        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: Ulong,
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: Flags(DotProduct),
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR: Uint,
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR: Uint,
     ],
     Some("cl_khr_command_buffer") => [
-        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: Ulong, CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: Ulong,
-        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: Ulong,
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: Flags(CommandBufferCapabilities),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: Flags(QueueProperties),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: Flags(QueueProperties),
     ],
-    Some("cl_khr_command_buffer_mutable_dispatch") => [CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: Ulong],
-    Some("cl_khr_external_memory") => [CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR: Uint],
+    Some("cl_khr_command_buffer_mutable_dispatch") => [CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: Flags(MutableFields)],
+    Some("cl_khr_command_buffer_multi_device") => [
+        CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR: Uint, CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR: Handles(Device),
+    ],
+    Some("cl_khr_spirv_queries") => [
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR: Texts, CL_DEVICE_SPIRV_EXTENSIONS_KHR: Texts,
+        CL_DEVICE_SPIRV_CAPABILITIES_KHR: Uint,
+    ],
+    Some("cl_khr_unified_svm") => [CL_DEVICE_SVM_TYPE_CAPABILITIES_KHR: Flags(SvmType)],
+    Some("cl_ext_device_fission") => [
+        CL_DEVICE_PARENT_DEVICE_EXT: Handles(Device), CL_DEVICE_REFERENCE_COUNT_EXT: Uint,
+        CL_DEVICE_PARTITION_TYPES_EXT: Ulong, CL_DEVICE_AFFINITY_DOMAINS_EXT: Ulong,
+        CL_DEVICE_PARTITION_STYLE_EXT: Ulong,
+    ],
+    Some("cl_khr_external_memory") => [
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR: Enum,
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR: Enum,
+    ],
     Some("cl_khr_semaphore") => [CL_DEVICE_SEMAPHORE_TYPES_KHR: Uint],
     Some("cl_khr_external_semaphore") => [
-        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: Uint, CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: Uint,
+        CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR: Enum, CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: Enum,
     ],
     Some("cl_khr_subgroup_named_barrier") => [CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR: Uint],
-    Some("cl_khr_terminate_context") => [CL_DEVICE_TERMINATE_CAPABILITY_KHR: Ulong],
-    Some("cl_khr_kernel_clock") => [CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: Ulong],
+    Some("cl_khr_terminate_context") => [CL_DEVICE_TERMINATE_CAPABILITY_KHR: Flags(Termination)],
+    Some("cl_khr_kernel_clock") => [CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: Flags(KernelClock)],
     Some("cl_ext_float_atomics") => [
-        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT = 0x4231: Ulong,
-        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT = 0x4232: Ulong,
-        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT = 0x4233: Ulong,
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT = 0x4231: Flags(FpAtomics),
+        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT = 0x4232: Flags(FpAtomics),
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT = 0x4233: Flags(FpAtomics),
     ],
     Some("cl_nv_device_attribute_query") => [
         CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: Uint, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: Uint,
@@ -168,7 +189,8 @@ pub const OBJECT_QUERIES: &[Query] = queries![
         CL_CONTEXT_PROPERTIES: Addresses, CL_MEM_HOST_PTR: Addresses, CL_MEM_ALLOC_BASE_PTR_INTEL: Addresses,
         CL_PROGRAM_BINARIES: Binaries, CL_QUEUE_PROPERTIES: Flags(QueueProperties), CL_MEM_FLAGS: Flags(Memory),
         CL_QUEUE_PROPERTIES_ARRAY: Ulong, CL_MEM_PROPERTIES: Ulong, CL_SAMPLER_PROPERTIES: Ulong, CL_PIPE_PROPERTIES: Ulong,
-        CL_KERNEL_ARG_TYPE_QUALIFIER: Ulong, CL_KERNEL_LOCAL_MEM_SIZE: Ulong, CL_KERNEL_PRIVATE_MEM_SIZE: Ulong,
+        CL_KERNEL_ARG_TYPE_QUALIFIER: Flags(TypeQualifier),
+        CL_KERNEL_LOCAL_MEM_SIZE: Ulong, CL_KERNEL_PRIVATE_MEM_SIZE: Ulong,
         CL_KERNEL_SPILL_MEM_SIZE_INTEL: Ulong, CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR: Ulong,
         CL_PROFILING_COMMAND_QUEUED: Ulong, CL_PROFILING_COMMAND_SUBMIT: Ulong, CL_PROFILING_COMMAND_START: Ulong,
         CL_PROFILING_COMMAND_END: Ulong, CL_PROFILING_COMMAND_COMPLETE: Ulong, CL_MEM_TYPE: Enum, CL_IMAGE_FORMAT: Enum,
@@ -187,6 +209,26 @@ pub const OBJECT_QUERIES: &[Query] = queries![
         CL_PROGRAM_KERNEL_NAMES: Text, CL_PROGRAM_BUILD_OPTIONS: Text, CL_PROGRAM_BUILD_LOG: Text,
         CL_KERNEL_FUNCTION_NAME: Text, CL_KERNEL_ATTRIBUTES: Text, CL_KERNEL_ARG_TYPE_NAME: Text, CL_KERNEL_ARG_NAME: Text,
         CL_PROGRAM_IL: Bytes, CL_PROGRAM_BUILD_STATUS: BuildStatus, CL_EVENT_COMMAND_EXECUTION_STATUS: ExecutionStatus,
+        CL_SAMPLER_LOD_MIN: Bytes, CL_SAMPLER_LOD_MAX: Bytes, CL_GL_NUM_SAMPLES: Uint, CL_MEM_DEVICE_ADDRESS_EXT: Ulong,
+        CL_SEMAPHORE_CONTEXT_KHR: Handles(Context), CL_SEMAPHORE_REFERENCE_COUNT_KHR: Uint, CL_SEMAPHORE_TYPE_KHR: Uint,
+        CL_SEMAPHORE_PROPERTIES_KHR: Ulong, CL_SEMAPHORE_PAYLOAD_KHR: Ulong,
+        CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR: Handles(Device), CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: Enum,
+        CL_SEMAPHORE_EXPORTABLE_KHR: Bool, CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR: Handles(Queue),
+        CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR: Handles(CommandBuffer), CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR: Enum,
+        CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR: Ulong, CL_MUTABLE_DISPATCH_KERNEL_KHR: Handles(Kernel),
+        CL_MUTABLE_DISPATCH_DIMENSIONS_KHR: Uint, CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR: Size,
+        CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR: Size, CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR: Size,
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT: Size, CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT: Size,
+        CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: Size, CL_IMAGE_REQUIREMENTS_SIZE_EXT: Size,
+        CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT: Uint, CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT: Uint,
+        CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT: Uint, CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT: Uint,
+        CL_SVM_INFO_TYPE_INDEX_KHR: Uint, CL_SVM_INFO_CAPABILITIES_KHR: Flags(SvmType),
+        CL_SVM_INFO_PROPERTIES_KHR: Ulong, CL_SVM_INFO_ACCESS_FLAGS_KHR: Flags(SvmAccess),
+        CL_CONTEXT_D3D10_PREFER_SHARED_RESOURCES_KHR: Bool, CL_CONTEXT_D3D11_PREFER_SHARED_RESOURCES_KHR: Bool,
+        CL_MEM_D3D10_RESOURCE_KHR: Addresses, CL_MEM_D3D11_RESOURCE_KHR: Addresses,
+        CL_MEM_DX9_MEDIA_SURFACE_INFO_KHR: Addresses, CL_IMAGE_D3D10_SUBRESOURCE_KHR: Uint,
+        CL_IMAGE_D3D11_SUBRESOURCE_KHR: Uint, CL_IMAGE_DX9_MEDIA_PLANE_KHR: Uint,
+        CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR: Enum,
     ],
 ];
 

@@ -20,10 +20,13 @@ pub enum Kind {
     Mapping,
     /// An SVM or USM allocation.
     Svm,
+    Semaphore,
+    /// A launch in a command buffer. A handle has no room for a further kind.
+    MutableCommand,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 12] = {
+    pub const ALL: [Kind; 14] = {
         use Kind::*;
         [
             Platform,
@@ -38,6 +41,8 @@ impl Kind {
             CommandBuffer,
             Mapping,
             Svm,
+            Semaphore,
+            MutableCommand,
         ]
     };
 
@@ -55,6 +60,8 @@ impl Kind {
             Kind::CommandBuffer => "command_buffer",
             Kind::Mapping => "mapping",
             Kind::Svm => "svm",
+            Kind::Semaphore => "semaphore",
+            Kind::MutableCommand => "command",
         }
     }
 }
@@ -139,7 +146,11 @@ pub enum Role {
     Uints(usize),
     /// `List` of three.
     Triple,
-    /// `List` of keys and values, with the closing 0.
+    /// `List` of three, and the mip level if the image is a mipmapped 3D image or 2D array; the image.
+    Origin(usize),
+    /// `List` of a number for each semaphore; the count.
+    Payloads(usize),
+    /// `List` of each [`Property`](super::Property), with handles for devices, and the closing 0.
     Properties,
     /// Like `Properties`, with a handle as the value of `CL_CONTEXT_PLATFORM`.
     ContextProperties,
@@ -162,12 +173,14 @@ pub enum Role {
     Binaries(usize, usize),
     /// `Handle` for a memory object, sampler or queue, else content; the size.
     KernelArgument(usize),
-    /// Like `Svms` for a list of pointers, else content; the name and the size.
+    /// Like `Svms` for a list of pointers or device addresses, else content; the name and the size.
     ExecInfo(usize, usize),
     /// Content, when data is recorded; the size.
     Pattern(usize),
     /// Content of 16 bytes, when data is recorded; the image.
     FillColor(usize),
+    /// Content that encodes each [`Update`](super::Update); the count and the types.
+    Updates(usize, usize),
 
     // Host memory. When data is recorded, the output is the packed rows as content, or `Later`.
     HostIn(Extent),
@@ -182,6 +195,8 @@ pub enum Role {
     Svm,
     /// `List` of a handle and an offset for each pointer; the count.
     Svms(usize),
+    /// `Pointer` inside a buffer, else `Int`.
+    DeviceAddress,
     /// `Handle` of the mapping; the memory object.
     Mapped(usize),
 
@@ -198,6 +213,8 @@ pub enum Role {
     OutHandle(Kind),
     /// `List` of handles; the capacity and the count returned.
     OutHandles(Kind, usize, usize),
+    /// `List` of new mutable commands; the count.
+    OutCommands(usize),
     /// `List` of orders and types; the capacity and the count returned.
     OutFormats(usize, usize),
     /// `List`; the count.
@@ -220,6 +237,7 @@ impl Role {
                     | OutUlong
                     | OutHandle(_)
                     | OutHandles(..)
+                    | OutCommands(_)
                     | OutFormats(..)
                     | OutStatuses(_)
                     | OutWorkSizes(_)

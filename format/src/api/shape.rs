@@ -223,14 +223,20 @@ impl Extent {
     }
 }
 
-/// The bytes in one pixel of a core image format.
+/// The bytes in one pixel of an image format, if that is a whole number.
 #[allow(non_upper_case_globals)]
 pub fn element_size(order: u32, channel_type: u32) -> Option<u64> {
     let channel_size = match channel_type {
         CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => return Some(2),
-        CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 => return Some(4),
+        CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 | CL_UNORM_INT_2_101010_EXT => return Some(4),
         CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8 => 1,
         CL_SNORM_INT16 | CL_UNORM_INT16 | CL_SIGNED_INT16 | CL_UNSIGNED_INT16 | CL_HALF_FLOAT => 2,
+        CL_UNSIGNED_INT10X6_EXT
+        | CL_UNSIGNED_INT12X4_EXT
+        | CL_UNSIGNED_INT14X2_EXT
+        | CL_UNORM_INT10X6_EXT
+        | CL_UNORM_INT12X4_EXT
+        | CL_UNORM_INT14X2_EXT => 2,
         CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT => 4,
         _ => return None,
     };

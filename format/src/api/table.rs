@@ -8,6 +8,9 @@
 ///
 /// Version 0.9.5 of `cl_khr_command_buffer` added an argument to most of its commands. The
 /// `_early` rows are the same symbols as drivers from before that define them.
+///
+/// A row keeps its number of values for ever. One that needs another is added anew, and the old
+/// one, which is then only read, is named after the last format that wrote it.
 #[macro_export]
 #[rustfmt::skip]
 macro_rules! for_each_function {
@@ -164,28 +167,28 @@ macro_rules! for_each_function {
             event: OutHandle(Event)
         ) -> Status;
         clEnqueueReadImage ["1.0"] Enqueue (
-            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, origin: Triple, region: Triple,
+            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, origin: Origin(image), region: Triple,
             row_pitch: Size, slice_pitch: Size, ptr: HostOut(Image { image, region, row_pitch, slice_pitch }),
             num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
         clEnqueueWriteImage ["1.0"] Enqueue (
-            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, origin: Triple, region: Triple,
+            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, origin: Origin(image), region: Triple,
             row_pitch: Size, slice_pitch: Size, ptr: HostIn(Image { image, region, row_pitch, slice_pitch }),
             num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
         clEnqueueCopyImage ["1.0"] Enqueue (
-            command_queue: Handle(Queue), src_image: Handle(Mem), dst_image: Handle(Mem), src_origin: Triple,
-            dst_origin: Triple, region: Triple, num_events: Uint, wait_list: Handles(Event, num_events),
+            command_queue: Handle(Queue), src_image: Handle(Mem), dst_image: Handle(Mem), src_origin: Origin(src_image),
+            dst_origin: Origin(dst_image), region: Triple, num_events: Uint, wait_list: Handles(Event, num_events),
             event: OutHandle(Event)
         ) -> Status;
         clEnqueueCopyImageToBuffer ["1.0"] Enqueue (
-            command_queue: Handle(Queue), src_image: Handle(Mem), dst_buffer: Handle(Mem), src_origin: Triple,
-            region: Triple, dst_offset: Size, num_events: Uint, wait_list: Handles(Event, num_events),
-            event: OutHandle(Event)
+            command_queue: Handle(Queue), src_image: Handle(Mem), dst_buffer: Handle(Mem),
+            src_origin: Origin(src_image), region: Triple, dst_offset: Size, num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
         clEnqueueCopyBufferToImage ["1.0"] Enqueue (
             command_queue: Handle(Queue), src_buffer: Handle(Mem), dst_image: Handle(Mem), src_offset: Size,
-            dst_origin: Triple, region: Triple, num_events: Uint, wait_list: Handles(Event, num_events),
+            dst_origin: Origin(dst_image), region: Triple, num_events: Uint, wait_list: Handles(Event, num_events),
             event: OutHandle(Event)
         ) -> Status;
         clEnqueueMapBuffer ["1.0"] Map (
@@ -194,8 +197,8 @@ macro_rules! for_each_function {
             errcode_ret: OutError
         ) -> New(Mapping);
         clEnqueueMapImage ["1.0"] Map (
-            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, map_flags: Flags(Map), origin: Triple,
-            region: Triple, row_pitch: OutSize, slice_pitch: OutSize, num_events: Uint,
+            command_queue: Handle(Queue), image: Handle(Mem), blocking: Blocking, map_flags: Flags(Map),
+            origin: Origin(image), region: Triple, row_pitch: OutSize, slice_pitch: OutSize, num_events: Uint,
             wait_list: Handles(Event, num_events), event: OutHandle(Event), errcode_ret: OutError
         ) -> New(Mapping);
         clEnqueueUnmapMemObject ["1.0"] Unmap (
@@ -328,7 +331,7 @@ macro_rules! for_each_function {
             offset: Size, size: Size, num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
         clEnqueueFillImage ["1.2"] Enqueue (
-            command_queue: Handle(Queue), image: Handle(Mem), fill_color: FillColor(image), origin: Triple,
+            command_queue: Handle(Queue), image: Handle(Mem), fill_color: FillColor(image), origin: Origin(image),
             region: Triple, num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
         clEnqueueMigrateMemObjects ["1.2"] Enqueue (
@@ -515,7 +518,7 @@ macro_rules! for_each_function {
             num_queues: Uint, queues: Handles(Queue, num_queues), command_buffer: Handle(CommandBuffer),
             num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
-        clCommandNDRangeKernelKHR [] Set (
+        clCommandNDRangeKernelKHR_format1 [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
             kernel: Handle(Kernel), work_dim: Uint, global_offset: WorkSizes(work_dim),
             global_size: WorkSizes(work_dim), local_size: WorkSizes(work_dim), num_sync_points: Uint,
@@ -538,18 +541,21 @@ macro_rules! for_each_function {
         ) -> Status;
         clCommandCopyBufferToImageKHR [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
-            src_buffer: Handle(Mem), dst_image: Handle(Mem), src_offset: Size, dst_origin: Triple, region: Triple,
-            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            src_buffer: Handle(Mem), dst_image: Handle(Mem), src_offset: Size, dst_origin: Origin(dst_image),
+            region: Triple, num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint,
+            mutable_handle: Opaque
         ) -> Status;
         clCommandCopyImageKHR [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
-            src_image: Handle(Mem), dst_image: Handle(Mem), src_origin: Triple, dst_origin: Triple, region: Triple,
-            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            src_image: Handle(Mem), dst_image: Handle(Mem), src_origin: Origin(src_image),
+            dst_origin: Origin(dst_image), region: Triple, num_sync_points: Uint, sync_points: Uints(num_sync_points),
+            sync_point: OutUint, mutable_handle: Opaque
         ) -> Status;
         clCommandCopyImageToBufferKHR [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
-            src_image: Handle(Mem), dst_buffer: Handle(Mem), src_origin: Triple, region: Triple, dst_offset: Size,
-            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            src_image: Handle(Mem), dst_buffer: Handle(Mem), src_origin: Origin(src_image), region: Triple,
+            dst_offset: Size, num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint,
+            mutable_handle: Opaque
         ) -> Status;
         clCommandFillBufferKHR [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
@@ -558,8 +564,8 @@ macro_rules! for_each_function {
         ) -> Status;
         clCommandFillImageKHR [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
-            image: Handle(Mem), fill_color: FillColor(image), origin: Triple, region: Triple, num_sync_points: Uint,
-            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            image: Handle(Mem), fill_color: FillColor(image), origin: Origin(image), region: Triple,
+            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
         ) -> Status;
         clCommandBarrierWithWaitListKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), num_sync_points: Uint,
@@ -578,18 +584,18 @@ macro_rules! for_each_function {
         ) -> Status;
         clCommandCopyBufferToImageKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), src_buffer: Handle(Mem),
-            dst_image: Handle(Mem), src_offset: Size, dst_origin: Triple, region: Triple, num_sync_points: Uint,
-            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            dst_image: Handle(Mem), src_offset: Size, dst_origin: Origin(dst_image), region: Triple,
+            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
         ) -> Status;
         clCommandCopyImageKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), src_image: Handle(Mem),
-            dst_image: Handle(Mem), src_origin: Triple, dst_origin: Triple, region: Triple, num_sync_points: Uint,
-            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            dst_image: Handle(Mem), src_origin: Origin(src_image), dst_origin: Origin(dst_image), region: Triple,
+            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
         ) -> Status;
         clCommandCopyImageToBufferKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), src_image: Handle(Mem),
-            dst_buffer: Handle(Mem), src_origin: Triple, region: Triple, dst_offset: Size, num_sync_points: Uint,
-            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+            dst_buffer: Handle(Mem), src_origin: Origin(src_image), region: Triple, dst_offset: Size,
+            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
         ) -> Status;
         clCommandFillBufferKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), buffer: Handle(Mem),
@@ -598,8 +604,174 @@ macro_rules! for_each_function {
         ) -> Status;
         clCommandFillImageKHR_early [] Set (
             command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), image: Handle(Mem),
-            fill_color: FillColor(image), origin: Triple, region: Triple, num_sync_points: Uint,
+            fill_color: FillColor(image), origin: Origin(image), region: Triple, num_sync_points: Uint,
             sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+        ) -> Status;
+        clGetKernelSuggestedLocalWorkSize ["3.1"] Query (
+            command_queue: Handle(Queue), kernel: Handle(Kernel), work_dim: Uint, global_offset: WorkSizes(work_dim),
+            global_size: WorkSizes(work_dim), local_size: OutWorkSizes(work_dim)
+        ) -> Status;
+        clCommandNDRangeKernelKHR [] Set (
+            command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties,
+            kernel: Handle(Kernel), work_dim: Uint, global_offset: WorkSizes(work_dim),
+            global_size: WorkSizes(work_dim), local_size: WorkSizes(work_dim), num_sync_points: Uint,
+            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: OutHandle(MutableCommand)
+        ) -> Status;
+        clCommandSVMMemcpyKHR [] Set (
+            command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties, dst_ptr: Svm,
+            src_ptr: Svm, size: Size, num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint,
+            mutable_handle: Opaque
+        ) -> Status;
+        clCommandSVMMemFillKHR [] Set (
+            command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), properties: Properties, ptr: Svm,
+            pattern: Pattern(pattern_size), pattern_size: Size, size: Size, num_sync_points: Uint,
+            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+        ) -> Status;
+        clCommandSVMMemcpyKHR_early [] Set (
+            command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), dst_ptr: Svm, src_ptr: Svm, size: Size,
+            num_sync_points: Uint, sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+        ) -> Status;
+        clCommandSVMMemFillKHR_early [] Set (
+            command_buffer: Handle(CommandBuffer), command_queue: Handle(Queue), ptr: Svm,
+            pattern: Pattern(pattern_size), pattern_size: Size, size: Size, num_sync_points: Uint,
+            sync_points: Uints(num_sync_points), sync_point: OutUint, mutable_handle: Opaque
+        ) -> Status;
+        clUpdateMutableCommandsKHR [] Set (
+            command_buffer: Handle(CommandBuffer), num_configs: Uint, config_types: Uints(num_configs),
+            configs: Updates(num_configs, config_types)
+        ) -> Status;
+        // Such a driver takes two arguments or four. All are in registers, so each is passed on unread.
+        clUpdateMutableCommandsKHR_early [] Set (
+            command_buffer: Handle(CommandBuffer), second: Opaque, third: Opaque, fourth: Opaque
+        ) -> Status;
+        clGetMutableCommandInfoKHR [] Query (
+            command: Handle(MutableCommand), param_name: Query, value_size: Size,
+            value: OutInfo(param_name, value_size, size_ret), size_ret: OutSize
+        ) -> Status;
+        clRemapCommandBufferKHR [] Create (
+            command_buffer: Handle(CommandBuffer), automatic: Bool, num_queues: Uint,
+            queues: Handles(Queue, num_queues), num_handles: Uint, handles: Handles(MutableCommand, num_handles),
+            handles_ret: OutCommands(num_handles), errcode_ret: OutError
+        ) -> New(CommandBuffer);
+        clSetKernelArgDevicePointerEXT [] Set (
+            kernel: Handle(Kernel), arg_index: Uint, arg_value: DeviceAddress
+        ) -> Status;
+        clCreateSemaphoreWithPropertiesKHR [] Create (
+            context: Handle(Context), properties: Properties, errcode_ret: OutError
+        ) -> New(Semaphore);
+        clRetainSemaphoreKHR [] Retain (semaphore: Handle(Semaphore)) -> Status;
+        clReleaseSemaphoreKHR [] Release (semaphore: Handle(Semaphore)) -> Status;
+        clGetSemaphoreInfoKHR [] Query (
+            semaphore: Handle(Semaphore), param_name: Query, value_size: Size,
+            value: OutInfo(param_name, value_size, size_ret), size_ret: OutSize
+        ) -> Status;
+        clEnqueueWaitSemaphoresKHR [] Enqueue (
+            command_queue: Handle(Queue), num_semaphores: Uint, semaphores: Handles(Semaphore, num_semaphores),
+            payloads: Payloads(num_semaphores), num_events: Uint, wait_list: Handles(Event, num_events),
+            event: OutHandle(Event)
+        ) -> Status;
+        clEnqueueSignalSemaphoresKHR [] Enqueue (
+            command_queue: Handle(Queue), num_semaphores: Uint, semaphores: Handles(Semaphore, num_semaphores),
+            payloads: Payloads(num_semaphores), num_events: Uint, wait_list: Handles(Event, num_events),
+            event: OutHandle(Event)
+        ) -> Status;
+        clGetSemaphoreHandleForTypeKHR [] Foreign (
+            semaphore: Handle(Semaphore), device: Handle(Device), handle_type: Enum, handle_size: Size, handle: Opaque,
+            size_ret: OutSize
+        ) -> Status;
+        clReImportSemaphoreSyncFdKHR [] Foreign (
+            semaphore: Handle(Semaphore), properties: Properties, fd: Int
+        ) -> Status;
+        clEnqueueAcquireExternalMemObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clEnqueueReleaseExternalMemObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clTerminateContextKHR [] Set (context: Handle(Context)) -> Status;
+        clEnqueueMigrateMemObjectEXT [] Enqueue (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects),
+            flags: Flags(Migration), num_events: Uint, wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clGetImageRequirementsInfoEXT [] Query (
+            context: Handle(Context), properties: Properties, flags: Flags(Memory), format: ImageFormat,
+            desc: ImageDesc, param_name: Query, value_size: Size, value: OutInfo(param_name, value_size, size_ret),
+            size_ret: OutSize
+        ) -> Status;
+        clSVMAllocWithPropertiesKHR [] Create (
+            context: Handle(Context), properties: Properties, svm_type_index: Uint, size: Size, errcode_ret: OutError
+        ) -> New(Svm);
+        clSVMFreeWithPropertiesKHR [] Release (
+            context: Handle(Context), properties: Properties, flags: Flags(Reserved), ptr: Svm
+        ) -> Status;
+        clGetSVMPointerInfoKHR [] Query (
+            context: Handle(Context), device: Handle(Device), ptr: Svm, param_name: Query, value_size: Size,
+            value: OutInfo(param_name, value_size, size_ret), size_ret: OutSize
+        ) -> Status;
+        clGetSVMSuggestedTypeIndexKHR [] Query (
+            context: Handle(Context), required: Flags(SvmType), desired: Flags(SvmType), properties: Properties,
+            size: Size, svm_type_index: OutUint
+        ) -> Status;
+        clGetDeviceIDsFromD3D10KHR [] Foreign (
+            platform: Handle(Platform), source: Enum, d3d_object: Opaque, device_set: Enum, num_entries: Uint,
+            devices: OutHandles(Device, num_entries, count_ret), count_ret: OutUint
+        ) -> Status;
+        clCreateFromD3D10BufferKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, errcode_ret: OutError
+        ) -> New(Mem);
+        clCreateFromD3D10Texture2DKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, subresource: Uint, errcode_ret: OutError
+        ) -> New(Mem);
+        clCreateFromD3D10Texture3DKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, subresource: Uint, errcode_ret: OutError
+        ) -> New(Mem);
+        clEnqueueAcquireD3D10ObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clEnqueueReleaseD3D10ObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clGetDeviceIDsFromD3D11KHR [] Foreign (
+            platform: Handle(Platform), source: Enum, d3d_object: Opaque, device_set: Enum, num_entries: Uint,
+            devices: OutHandles(Device, num_entries, count_ret), count_ret: OutUint
+        ) -> Status;
+        clCreateFromD3D11BufferKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, errcode_ret: OutError
+        ) -> New(Mem);
+        clCreateFromD3D11Texture2DKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, subresource: Uint, errcode_ret: OutError
+        ) -> New(Mem);
+        clCreateFromD3D11Texture3DKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), resource: Opaque, subresource: Uint, errcode_ret: OutError
+        ) -> New(Mem);
+        clEnqueueAcquireD3D11ObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clEnqueueReleaseD3D11ObjectsKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clGetDeviceIDsFromDX9MediaAdapterKHR [] Foreign (
+            platform: Handle(Platform), num_adapters: Uint, adapter_types: Uints(num_adapters), adapters: Opaque,
+            adapter_set: Enum, num_entries: Uint, devices: OutHandles(Device, num_entries, count_ret),
+            count_ret: OutUint
+        ) -> Status;
+        clCreateFromDX9MediaSurfaceKHR [] Foreign (
+            context: Handle(Context), flags: Flags(Memory), adapter_type: Enum, surface_info: Opaque, plane: Uint,
+            errcode_ret: OutError
+        ) -> New(Mem);
+        clEnqueueAcquireDX9MediaSurfacesKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
+        ) -> Status;
+        clEnqueueReleaseDX9MediaSurfacesKHR [] Foreign (
+            command_queue: Handle(Queue), num_objects: Uint, objects: Handles(Mem, num_objects), num_events: Uint,
+            wait_list: Handles(Event, num_events), event: OutHandle(Event)
         ) -> Status;
     } };
 }

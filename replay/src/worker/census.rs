@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use clrr_format::api::Kind;
+use clrr_format::api::{Answer, Kind, Query, gather_texts};
 use clrr_format::{Depth, Description, Handle};
 
 use super::driver::{self, Device, Object};
@@ -29,7 +29,14 @@ pub fn take_census() -> Result<()> {
 fn find(platforms: &[Device], wanted: &Wanted) -> Found {
     let handle = wanted.platform.handle;
     let gather = |platform: &Device, object: Object, own, depth| {
-        let ask = |function, query| platform.info(function, &[object], query);
+        let ask = |function, query| {
+            let answer = platform.info(function, &[object], query)?;
+            Ok(match Query::find(query).map(|it| it.answer) {
+                // SAFETY: the driver has just answered with pointers to strings.
+                Some(Answer::Texts) => unsafe { gather_texts(&answer) },
+                _ => answer,
+            })
+        };
         let handle_of = |it| match it == platform.platform().0 {
             true => handle,
             false => Handle::NULL,

@@ -62,6 +62,8 @@ pub enum Fault<'a> {
     Logs(&'a str),
     /// Aborts when asked for its devices.
     AbortsOnStart,
+    /// Adds mipmaps, semaphores and the other extensions of `newer_features.h`.
+    HasNewerFeatures,
 }
 
 /// The `.icd` file of a driver that is `real` but for `fault`.
@@ -82,6 +84,7 @@ pub fn faulty_driver(real: Driver, fault: Fault) -> PathBuf {
         Fault::StartsLikeNvidia => vec!["-DSTART_LIKE_NVIDIA".into()],
         Fault::Logs(name) => vec![text("LOG_AS", name)],
         Fault::AbortsOnStart => vec!["-DABORT_ON_START".into()],
+        Fault::HasNewerFeatures => vec!["-DNEWER_FEATURES".into()],
         Fault::CallsOpenCl => vec!["-DCALL_OPENCL".into()],
     };
     let real_library = text("REAL_DRIVER", &real.library());

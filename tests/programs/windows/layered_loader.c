@@ -14,8 +14,12 @@
     X(32, clGetProgramInfo) X(33, clGetProgramBuildInfo) X(34, clCreateKernel) X(37, clReleaseKernel) \
     X(38, clSetKernelArg) X(48, clEnqueueReadBuffer) X(59, clEnqueueNDRangeKernel)
 
-enum { SLOTS = 60 };
-static void *drivers[SLOTS], **top;
+enum { SUGGEST = 149, SLOTS };
+
+// Wine has no OpenCL 3.1. This is as far as a loader gets without a queue.
+static cl_int refuse_queue(void) { return CL_INVALID_COMMAND_QUEUE; }
+
+static void *drivers[SLOTS] = {[SUGGEST] = refuse_queue}, **top;
 
 static void start(void) {
     HMODULE system = LoadLibraryA("C:\\windows\\system32\\opencl.dll");
@@ -35,3 +39,4 @@ static void start(void) {
         return ((void *(*)(PARAMETERS))top[slot])(a, b, c, d, e, f, g, h, i); \
     }
 ALL(EXPORT)
+EXPORT(SUGGEST, clGetKernelSuggestedLocalWorkSize)

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use clrr_format::api::{Function, Kind, Role};
+use clrr_format::api::{Function, Kind, Property, Role};
 use clrr_format::persona::Event;
 use clrr_format::until_nul;
 use opencl_sys::*;
@@ -72,6 +72,7 @@ impl Mimic {
         let local = self.local_device(call.route)?;
         let mut words = call.copy_words::<{ Function::MAX_PARAMS }>();
         let (mut devices, mut properties) = ([local.device as usize], Vec::new());
+        let mut object_properties;
         for (position, param) in call
             .function
             .params()
@@ -89,6 +90,16 @@ impl Mimic {
                 Role::Handle(Kind::Device) => words[position] = local.device,
                 Role::Handles(Kind::Device, count) => {
                     (words[count], words[position]) = (words[count].min(1), out(&mut devices))
+                }
+                Role::Properties => {
+                    object_properties = structure(call, position).unwrap_or_default();
+                    for at in Property::devices_in(&object_properties) {
+                        if self.find(Kind::Device, object_properties[at]).is_none() {
+                            return Some(call.finish(CL_INVALID_DEVICE));
+                        }
+                        object_properties[at] = local.device;
+                        words[position] = out(&mut object_properties[..]);
+                    }
                 }
                 Role::ContextProperties => {
                     let given = structure(call, position).unwrap_or_default();
@@ -117,6 +128,36 @@ impl Mimic {
             }
         }
         Some(call.with(&words).pass_on())
+    }
+
+    /// The recorded machine may have OpenCL 3.1 and this one not. A loader would call through the
+    /// driver's table all the same.
+    pub(super) fn suggest_local_size(&self, call: RawCall) -> u64 {
+        let Some(local) = self.local_device(call.route) else {
+            return self.unanswered(call);
+        };
+        let (direct, twin) = (
+            call.route.direct(),
+            Function::clGetKernelSuggestedLocalWorkSizeKHR,
+        );
+        let mut name = [twin.name().as_bytes(), &[0]].concat();
+        let fetch = Function::clGetExtensionFunctionAddressForPlatform;
+        let address = direct.call(fetch, &[local.platform, out(&mut name[..])]) as usize;
+        if let Some(route) = (address != 0)
+            .then(|| Route::to_extension(twin, address))
+            .flatten()
+        {
+            // SAFETY: the two functions take the same arguments.
+            return self.use_object(unsafe { RawCall::new(twin, route, call.words()) });
+        }
+        match direct.ask(
+            Function::clGetPlatformInfo,
+            &[local.platform],
+            CL_PLATFORM_VERSION,
+        ) {
+            Ok(version) if version[..] >= b"OpenCL 3.1"[..] => self.use_object(call),
+            _ => self.unanswered(call),
+        }
     }
 
     /// The local driver's function, wrapped so that devices are translated for it too.

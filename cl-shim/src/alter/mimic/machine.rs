@@ -1,6 +1,6 @@
 //! The recorded platforms and devices.
 
-use clrr_format::api::{Answer, Kind, Query};
+use clrr_format::api::{Answer, Kind, Query, split_texts};
 use clrr_format::{Description, Handle};
 use opencl_sys::*;
 
@@ -121,6 +121,13 @@ impl Mimic {
                     .iter()
                     .map(|handle| self.address_of(Handle(u64::from_le_bytes(*handle)))),
             )),
+            // They point into the persona, which lasts as long as the process.
+            (Some(Ok(texts)), Some(Answer::Texts)) => match split_texts(texts) {
+                Some(texts) => {
+                    call.answer(&as_answer(texts.iter().map(|text| text.as_ptr() as u64)))
+                }
+                None => self.unanswered(call),
+            },
             (Some(reply), _) => reply_with(call, reply),
             (None, _) => self.unanswered(call),
         }

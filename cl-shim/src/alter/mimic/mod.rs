@@ -78,11 +78,16 @@ pub fn handle(call: RawCall) -> Option<u64> {
         | clReleaseDeviceEXT
         | clUnloadCompiler
         | clUnloadPlatformCompiler => 0,
-        clCreateSubDevices | clCreateSubDevicesEXT => mimic.unanswered(call),
+        clCreateSubDevices
+        | clCreateSubDevicesEXT
+        | clGetDeviceIDsFromD3D10KHR
+        | clGetDeviceIDsFromD3D11KHR
+        | clGetDeviceIDsFromDX9MediaAdapterKHR => mimic.unanswered(call),
         clCreateContext | clCreateContextFromType => mimic.create_context(call),
         clGetExtensionFunctionAddress | clGetExtensionFunctionAddressForPlatform => {
             mimic.fetch_address(call)
         }
+        clGetKernelSuggestedLocalWorkSize => mimic.suggest_local_size(call),
         clBuildProgram | clCompileProgram => mimic.build(call),
         clCreateKernel => mimic.create_kernel(call),
         clCreateKernelsInProgram => mimic.create_all_kernels(call),

@@ -1,9 +1,9 @@
-//! Contexts, queues, programs and kernels, and the recorded devices that each is for.
+//! Contexts, queues, programs, kernels and semaphores, and the recorded devices that each is for.
 
 use std::sync::{Arc, Mutex};
 
 use bstr::BString;
-use clrr_format::api::{Class, Function, Kind, Returns};
+use clrr_format::api::{Class, Function, Kind, Property, Returns};
 use clrr_format::persona::{KnownBuild, KnownKernel};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
@@ -135,8 +135,20 @@ impl Mimic {
             self.send_to_local(call)
         };
         match (call.function.class(), call.function.returns(), subject) {
-            (_, Returns::New(Kind::Queue | Kind::Program | Kind::Kernel), Some(parent)) => {
+            (
+                _,
+                Returns::New(Kind::Queue | Kind::Program | Kind::Kernel | Kind::Semaphore),
+                Some(parent),
+            ) => {
+                let properties = call
+                    .function
+                    .position("properties")
+                    .and_then(|position| structure(call, position))
+                    .unwrap_or_default();
                 let listed = [
+                    Property::devices_in(&properties)
+                        .map(|at| properties[at])
+                        .collect(),
                     call.objects("devices"),
                     Vec::from_iter(Some(call.named("device")).filter(|device| *device != 0)),
                 ]
@@ -174,6 +186,7 @@ impl Mimic {
         let answer = match (call.function, call.named("param_name") as u32) {
             (Function::clGetContextInfo, CL_CONTEXT_DEVICES)
             | (Function::clGetProgramInfo, CL_PROGRAM_DEVICES)
+            | (Function::clGetSemaphoreInfoKHR, CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR)
             | (Function::clGetCommandQueueInfo, CL_QUEUE_DEVICE) => {
                 as_answer(object.devices.clone())
             }

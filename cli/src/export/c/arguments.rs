@@ -1,7 +1,7 @@
 //! Each argument of a call as a C expression, by its role.
 
 use anyhow::{Context, Result, bail, ensure};
-use clrr_format::api::{Class, Extent, FlagSet, Kind, Role, enum_name};
+use clrr_format::api::{Class, Extent, FlagSet, Kind, Property, Role, enum_name};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::CL_CONTEXT_PLATFORM;
 
@@ -62,7 +62,13 @@ impl Body<'_> {
             }
             Role::Enum | Role::Query => self.constant(int(position)),
             Role::Flags(FlagSet::DeviceType) if call.succeeded() => "CL_DEVICE_TYPE_ALL".into(),
-            Role::Flags(set) => set.describe(int(position)).replace('|', " | "),
+            Role::Flags(set) => {
+                let of_extensions = set
+                    .named(int(position))
+                    .filter(|(name, _)| name.ends_with("_EXT"));
+                self.constants.extend(of_extensions);
+                set.describe(int(position)).replace('|', " | ")
+            }
             Role::OutError => "&status".into(),
             // The others name objects of the recording's own OpenGL or Direct3D.
             Role::ContextProperties if call.succeeded() => {
@@ -92,8 +98,18 @@ impl Body<'_> {
             Role::Sizes(count) => numbers("size_t", int(count))?,
             Role::Uints(count) => numbers("cl_uint", int(count))?,
             Role::WorkSizes(count) => numbers("size_t", int(count).min(3))?,
-            Role::Triple => numbers("size_t", 3)?,
+            Role::Triple | Role::Origin(_) => numbers("size_t", 3)?,
             Role::BufferRegion(_) => numbers("size_t", 2)?,
+            Role::Properties
+                if Property::all_in(value.list())
+                    .iter()
+                    .any(|it| it.is_external() || it.holds_devices()) =>
+            {
+                bail!("its object is shared with another API")
+            }
+            Role::Payloads(_) | Role::Updates(..) | Role::DeviceAddress | Role::OutCommands(_) => {
+                bail!("only an extension's function has it")
+            }
             Role::Properties | Role::Partition => {
                 let mut items: Vec<String> = value
                     .list()
@@ -221,6 +237,10 @@ impl Body<'_> {
             Value::Handle(handle) => (handle, 0),
             _ => bail!("it points into memory that OpenCL did not allocate"),
         };
+        ensure!(
+            handle.kind() != Some(Kind::Mem),
+            "it is the device address of a buffer"
+        );
         let name = self.object(handle, handle.kind().unwrap_or(Kind::Svm))?;
         let size = self.sizes.get(&handle).copied().unwrap_or(0);
         ensure!(

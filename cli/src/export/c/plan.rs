@@ -198,7 +198,10 @@ pub fn is_supported(function: Function) -> bool {
     let is_extension = ["KHR", "EXT"]
         .iter()
         .any(|suffix| function.name().ends_with(suffix));
-    function.signature().export.is_some()
+    function
+        .signature()
+        .export
+        .is_some_and(|(version, _)| version <= "3.0")
         && !is_extension
         && function.class() != Class::Foreign
         && !matches!(

@@ -61,7 +61,11 @@ pub fn type_of(kind: Kind) -> &'static str {
         Kind::Program => "cl_program",
         Kind::Kernel => "cl_kernel",
         Kind::Event => "cl_event",
-        Kind::CommandBuffer | Kind::Mapping | Kind::Svm => "char *",
+        Kind::CommandBuffer
+        | Kind::MutableCommand
+        | Kind::Semaphore
+        | Kind::Mapping
+        | Kind::Svm => "char *",
     }
 }
 

@@ -151,6 +151,11 @@ impl Device {
         Ok(until_nul(&self.info(function, subject, query)?).into())
     }
 
+    pub fn has(&self, extension: &str) -> bool {
+        let listed = self.text(Function::clGetDeviceInfo, &[self.id], CL_DEVICE_EXTENSIONS);
+        listed.is_ok_and(|listed| listed.split_str(" ").any(|it| it == extension.as_bytes()))
+    }
+
     /// An answer of up to eight bytes.
     pub fn number(&self, function: Function, subject: Object, query: u32) -> Option<u64> {
         let answer = self.info(function, &[subject], query).ok()?;

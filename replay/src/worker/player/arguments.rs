@@ -1,11 +1,12 @@
 //! Recorded values as arguments, by their roles. Nothing recorded is trusted as a pointer or a size.
 
 use bstr::BString;
-use clrr_format::api::{CallbackKind, Class, Function, Kind, Role};
+use clrr_format::api::{CallbackKind, Class, Function, Kind, Property, Role};
 use clrr_format::{Call, Handle, Value, limits};
 use opencl_sys::*;
 
 use super::frame::Frame;
+use super::memory::unknown_address;
 use super::{Player, Skip, Tried};
 use crate::worker::driver::{c_string, message_callback};
 
@@ -13,7 +14,7 @@ use crate::worker::driver::{c_string, message_callback};
 const LONGEST_ANSWER: u64 = 64 << 20;
 const TOO_LONG: Skip = Skip::Unsafe("a count or a size is larger than what was recorded");
 
-fn too_short(value: &Value) -> Skip {
+pub(super) fn too_short(value: &Value) -> Skip {
     match value {
         Value::Opaque => {
             Skip::Unsafe("the trace does not hold what it was given, as after `clrr scrub`")
@@ -93,6 +94,7 @@ impl Player<'_> {
             OutUint | OutSize | OutUlong | OutHandle(_) | Opaque => _ = frame.room(position, 1),
             OutHandles(_, room, _)
             | OutFormats(room, _)
+            | OutCommands(room)
             | OutStatuses(room)
             | OutWorkSizes(room) => {
                 frame.words[room] = frame.words[room].min(limits::LIST as u64);
@@ -118,12 +120,27 @@ impl Player<'_> {
                     }
                 }
             }
-            Sizes(counted) | WorkSizes(counted) => {
+            Sizes(counted) | Payloads(counted) | WorkSizes(counted) => {
                 frame.list(position, list, count(call, counted)?)
+            }
+            // The types of updates. The trace holds only those whose type is 0.
+            Uints(counted) if call.function == Function::clUpdateMutableCommandsKHR => {
+                _ = frame.room(position, count(call, counted)?)
+            }
+            Updates(counted, _) => self.updates(call, position, count(call, counted)?, frame)?,
+            DeviceAddress => {
+                frame.words[position] = match *value {
+                    Value::Pointer(buffer, offset) => self.device_address(call, buffer, offset)?,
+                    Value::Int(0) => 0,
+                    _ => return Err(unknown_address()),
+                }
             }
             Uints(counted) => {
                 let buffer = call.arg(0).handle();
                 let here = |point: &u64| self.sync_points.get(&(buffer, *point)).copied();
+                if call.succeeded() && list.iter().any(|point| here(point).is_none()) {
+                    return Err(Skip::Missing);
+                }
                 let points: Vec<_> = list.iter().map(|it| here(it).unwrap_or(u32::MAX)).collect();
                 frame.bytes(
                     position,
@@ -132,12 +149,21 @@ impl Player<'_> {
                 );
             }
             Triple | BufferRegion(_) => frame.list(position, list, 3),
-            Properties if names_outside_things(list) => {
-                return Err(Skip::Cannot(
-                    "its properties name devices or memory of the application's".into(),
-                ));
+            Origin(_) => frame.list(position, list, 4),
+            Properties if Property::all_in(list).iter().any(Property::is_external) => {
+                return Err(Skip::Cannot("its object is shared with another API".into()));
             }
-            Properties | Partition => frame.list(position, list, list.len() + 2),
+            Properties => {
+                let mut list = list.to_vec();
+                for at in Property::devices_in(&list) {
+                    list[at] = self
+                        .objects
+                        .get(clrr_format::Handle(list[at]), Kind::Device)?
+                        .0;
+                }
+                frame.list(position, &list, list.len() + 2)
+            }
+            Partition => frame.list(position, list, list.len() + 2),
             ContextProperties => self.context_properties(call, position, frame)?,
             ImageFormat => frame.list(position, &[pair(list, 0)], 1),
             ImageDesc => {
@@ -155,6 +181,20 @@ impl Player<'_> {
             ExecInfo(name, size) if holds_pointers(number(call, name)) => {
                 self.pointers(list, position, frame)?;
                 frame.words[size] = list.len() as u64 / 2 * 8;
+            }
+            ExecInfo(name, size)
+                if number(call, name) == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT.into() =>
+            {
+                let Value::List(_) = value else {
+                    return Err(unknown_address());
+                };
+                let here = |&[buffer, offset]: &[u64; 2]| {
+                    self.device_address(call, clrr_format::Handle(buffer), offset)
+                };
+                let addresses: Vec<_> =
+                    list.as_chunks().0.iter().map(here).collect::<Tried<_>>()?;
+                frame.list(position, &addresses, 0);
+                frame.words[size] = 8 * addresses.len() as u64;
             }
             ExecInfo(_, size) => self.content(value, position, number(call, size), frame)?,
             Svms(counted) if count(call, counted)? <= list.len() / 2 => {
@@ -251,8 +291,14 @@ impl Player<'_> {
         Ok(())
     }
 
-    /// Values other than the platform may be pointers into the application, so none is passed on.
+    /// Values of other keys than these may be pointers into the application, so none is passed on.
     fn context_properties(&mut self, call: &Call, position: usize, frame: &mut Frame) -> Tried<()> {
+        let device = self.device;
+        let is_offered = |key| match u32::try_from(key) {
+            Ok(CL_CONTEXT_TERMINATE_KHR) => device.has("cl_khr_terminate_context"),
+            Ok(CL_CONTEXT_MEMORY_INITIALIZE_KHR) => device.has("cl_khr_initialize_memory"),
+            _ => false,
+        };
         let mut kept = Vec::new();
         for pair in call.arg(position).list().chunks_exact(2) {
             match pair[0] as cl_context_properties {
@@ -261,6 +307,7 @@ impl Player<'_> {
                     self.objects.get(Handle(pair[1]), Kind::Platform)?.0,
                 ]),
                 CL_CONTEXT_INTEROP_USER_SYNC => kept.extend(pair),
+                _ if is_offered(pair[0]) => kept.extend(pair),
                 _ if call.succeeded() => self
                     .findings
                     .adapted(format!("the context property {:#x} was left out", pair[0]))?,
@@ -313,16 +360,8 @@ fn holds_pointers(name: u64) -> bool {
     .contains(&(name as u32))
 }
 
-/// Whether a value is a raw device, a file descriptor or a handle of the system's.
-fn names_outside_things(properties: &[u64]) -> bool {
-    const DEVICE_HANDLE_LIST: u64 = 0x2051;
-    const EXTERNAL_MEMORY_HANDLES: std::ops::RangeInclusive<u64> = 0x2060..=0x2069;
-    let mut keys = properties.iter().step_by(2);
-    keys.any(|key| *key == DEVICE_HANDLE_LIST || EXTERNAL_MEMORY_HANDLES.contains(key))
-}
-
 /// Two 32-bit fields as one word.
-fn pair(list: &[u64], first: usize) -> u64 {
+pub(super) fn pair(list: &[u64], first: usize) -> u64 {
     let field = |at: usize| list.get(at).map_or(0, |&field| field as u32);
     bytemuck::cast([field(first), field(first + 1)])
 }

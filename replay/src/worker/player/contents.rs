@@ -93,7 +93,8 @@ impl Player<'_> {
     ) -> Cl<()> {
         use Function::*;
         let (length, host) = (bytes.len() as u64, address_of(bytes));
-        let (mut origin, mut region) = ([0u64; 3], [0u64; 3]);
+        // The fourth is the level of a mipmapped image.
+        let (mut origin, mut region) = ([0u64; 4], [0u64; 3]);
         let (function, middle) = match access {
             Access::Buffer => {
                 let function = if is_write {
@@ -154,7 +155,7 @@ impl Player<'_> {
         };
         // Wider patterns are much quicker on some drivers.
         let (mut pattern, width) = ([byte; 16], 1 << length.trailing_zeros().min(4));
-        let (pattern, mut origin, mut region) = (address_of(&mut pattern), [0u64; 3], [0u64; 3]);
+        let (pattern, mut origin, mut region) = (address_of(&mut pattern), [0u64; 4], [0u64; 3]);
         let (function, middle) = match access {
             Access::Buffer => (Function::clEnqueueFillBuffer, vec![width, 0, length]),
             Access::Pointer(Function::clEnqueueSVMMemcpy) => {

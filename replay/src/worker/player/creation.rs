@@ -60,6 +60,7 @@ impl Player<'_> {
                 Kind::Kernel => self.kernel_made(handle, call.named("kernel").handle()),
                 Kind::Event => self.waits.open_user_event(handle),
                 Kind::Mem => self.memory_made(call, object, frame),
+                Kind::CommandBuffer => self.commands_made(call, handle, frame),
                 Kind::Svm => self.allocation_made(call),
                 _ => {}
             }

@@ -19,6 +19,8 @@ pub struct Frame {
     slots: [Vec<u64>; Function::MAX_PARAMS],
     /// What the entries of an array of strings point to.
     pub texts: Vec<Vec<u8>>,
+    /// What the pointers inside structures point to.
+    nested: Vec<Vec<u64>>,
     pub hosts: Vec<Host>,
     pub result: u64,
 }
@@ -28,6 +30,7 @@ impl Frame {
     pub fn start(&mut self, function: Function) {
         self.function = function;
         self.texts.clear();
+        self.nested.clear();
         self.hosts.clear();
     }
 
@@ -61,6 +64,14 @@ impl Frame {
     #[inline]
     pub fn bytes(&mut self, position: usize, bytes: &[u8], length: usize) {
         self.byte_room(position, length.max(bytes.len()))[..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The address of a copy of `words` that lasts for the call.
+    pub fn nest(&mut self, words: &[u64]) -> u64 {
+        let mut copy = [words, &[0]].concat();
+        let address = copy.as_mut_ptr() as u64;
+        self.nested.push(copy);
+        address
     }
 
     /// What the argument points to; nothing if it is null.

@@ -62,6 +62,18 @@ impl Memory {
         }
     }
 
+    /// A sub-buffer's range lies inside its buffer's, and must not hide the rest of that.
+    fn note_range(&mut self, start: u64, end: u64) {
+        let around = self.recorded_ranges.range(..=start).next_back();
+        if around.is_none_or(|(_, &around_end)| around_end < end) {
+            let inside = |_: &u64, inner_end: &mut u64| *inner_end <= end;
+            self.recorded_ranges
+                .extract_if(start..end, inside)
+                .for_each(drop);
+            self.recorded_ranges.insert(start, end);
+        }
+    }
+
     /// Whether any word is an address inside an allocation of the recorded process.
     pub fn holds_pointers(&self, bytes: &[u8]) -> bool {
         let ranges = &self.recorded_ranges;
@@ -96,7 +108,53 @@ pub fn image_kind(device: &Device, memory: Object) -> Option<ImageKind> {
 
 pub const HAS_POINTERS: &str = "its data holds pointers, which mean nothing here";
 
+pub(super) fn unknown_address() -> Skip {
+    Skip::Cannot("it has a device address that is in no known buffer".into())
+}
+
 impl Player<'_> {
+    /// The address on the device of a place in a buffer, for the kernel that `call` sets up.
+    pub(super) fn device_address(&self, call: &Call, buffer: Handle, offset: u64) -> Tried<u64> {
+        if buffer == Handle::NULL {
+            return Ok(0);
+        }
+        // Contexts may have address spaces of their own, and the recorder took them for one.
+        let context = |handle| self.objects.ancestor(handle, Kind::Context);
+        if buffer.kind() != Some(Kind::Mem)
+            || self
+                .objects
+                .find(buffer)
+                .is_some_and(|_| context(buffer) != context(call.arg(0).handle()))
+        {
+            return Err(unknown_address());
+        }
+        let object = self.objects.get(buffer, Kind::Mem)?;
+        let ask = |query| {
+            self.device
+                .number(Function::clGetMemObjectInfo, object, query)
+        };
+        match ask(CL_MEM_DEVICE_ADDRESS_EXT) {
+            Some(start) if Some(offset) < ask(CL_MEM_SIZE) => Ok(start + offset),
+            Some(_) => Err(Skip::Unsafe("it reaches past the end of a buffer")),
+            None => Err(Skip::Cannot(
+                "this driver gives its buffer no device address".into(),
+            )),
+        }
+    }
+
+    /// Once the application knows where a buffer lies, its data may point there.
+    pub(super) fn note_device_addresses(&mut self, call: &Call, buffer: Object) -> Tried<()> {
+        let size = self
+            .device
+            .number(Function::clGetMemObjectInfo, buffer, CL_MEM_SIZE);
+        let answer = self.trace.content(call.named_output("value"))?;
+        for start in answer.as_chunks().0.iter().copied().map(u64::from_le_bytes) {
+            self.memory
+                .note_range(start, start.saturating_add(size.unwrap_or(0)));
+        }
+        Ok(())
+    }
+
     /// The address of `length` bytes inside an allocation.
     pub(super) fn address_in(&self, handle: Handle, offset: u64, length: u64) -> Tried<u64> {
         let start = self.objects.get(handle, Kind::Svm)?.0;
@@ -237,9 +295,16 @@ impl Player<'_> {
     pub(super) fn check_allocation(&mut self, call: &Call) -> Tried<()> {
         let is_fine_grained =
             call.named("flags").int().unwrap_or(0) & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+        if call.function == Function::clSVMAllocWithPropertiesKHR && !self.plan.is_same_device {
+            return Err(Skip::Cannot(
+                "each driver numbers its types of shared virtual memory in its own way".into(),
+            ));
+        }
         let is_shared = matches!(
             call.function,
-            Function::clHostMemAllocINTEL | Function::clSharedMemAllocINTEL
+            Function::clHostMemAllocINTEL
+                | Function::clSharedMemAllocINTEL
+                | Function::clSVMAllocWithPropertiesKHR
         );
         if is_fine_grained || is_shared {
             self.go_blind(
@@ -277,7 +342,7 @@ impl Player<'_> {
             .output_attachment()
             .int()
             .filter(|it| it.checked_add(size).is_some());
-        let is_usm = call.function != Function::clSVMAlloc;
+        let is_usm = call.function.name().ends_with("INTEL");
         self.memory
             .recorded_ranges
             .extend(start.map(|start| (start, start + size)));

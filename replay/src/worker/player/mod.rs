@@ -14,6 +14,7 @@ mod read_backs;
 mod step;
 mod transfers;
 mod types;
+mod updates;
 mod waits;
 
 use clrr_format::api::{Class, Function, Kind, Returns};
@@ -238,6 +239,9 @@ impl Player<'_> {
             Class::Set if function.subject() == Some(Kind::Kernel) => {
                 self.set_argument(call, frame)
             }
+            Class::Set if function.subject() == Some(Kind::CommandBuffer) => {
+                self.change_command_buffer(call, frame)
+            }
             Class::Set => self.set(call, frame),
             Class::Create => self.create(call, frame),
             Class::Retain | Class::Release => self.count_reference(call, frame),
@@ -251,7 +255,7 @@ impl Player<'_> {
             Class::Launch => self.launch(call, frame),
             Class::Wait => self.wait_as_recorded(call, frame),
             Class::Foreign => Err(Skip::Cannot(
-                "it involves OpenGL, EGL or the application's own code".into(),
+                "it involves OpenGL, another API or the application's own code".into(),
             )),
         }
     }
@@ -276,6 +280,15 @@ impl Player<'_> {
     /// A driver's table need not have the functions of a later version than its own.
     #[inline]
     fn address(&self, function: Function) -> Option<usize> {
+        // A driver may report version 3.1 and have no slot for this one.
+        if function == Function::clGetKernelSuggestedLocalWorkSize {
+            let by_name = self
+                .device
+                .address(Function::clGetKernelSuggestedLocalWorkSizeKHR);
+            if by_name.is_some() || self.version[..] < b"3.1"[..] {
+                return by_name;
+            }
+        }
         let needed = function
             .signature()
             .export

@@ -21,6 +21,8 @@ struct Entry {
 pub struct Objects<'a> {
     device: &'a Device,
     entries: FxHashMap<Handle, Entry>,
+    /// The mutable commands of each command buffer, which end with it.
+    commands: FxHashMap<Handle, Vec<Handle>>,
     pub queues: Vec<Object>,
     pub kernels: FxHashMap<Handle, Kernel>,
     /// The latest launch that was given each buffer, image or allocation.
@@ -37,7 +39,10 @@ fn release_function(kind: Kind) -> Option<Function> {
         Kind::Kernel => Function::clReleaseKernel,
         Kind::Event => Function::clReleaseEvent,
         Kind::CommandBuffer => Function::clReleaseCommandBufferKHR,
-        Kind::Platform | Kind::Device | Kind::Mapping | Kind::Svm => return None,
+        Kind::Semaphore => Function::clReleaseSemaphoreKHR,
+        Kind::Platform | Kind::Device | Kind::Mapping | Kind::Svm | Kind::MutableCommand => {
+            return None;
+        }
     })
 }
 
@@ -46,6 +51,7 @@ impl<'a> Objects<'a> {
         Objects {
             device,
             entries: FxHashMap::default(),
+            commands: FxHashMap::default(),
             queues: Vec::new(),
             kernels: FxHashMap::default(),
             uses: FxHashMap::default(),
@@ -116,6 +122,18 @@ impl<'a> Objects<'a> {
         true
     }
 
+    pub fn adopt_command(
+        &mut self,
+        buffer: Handle,
+        command: Handle,
+        object: Object,
+        kernel: Handle,
+    ) {
+        if self.adopt(command, Kind::MutableCommand, object, kernel) {
+            self.commands.entry(buffer).or_default().push(command);
+        }
+    }
+
     /// Puts another program in the place of one.
     pub fn replace_program(&mut self, handle: Handle, program: Object) {
         let Some(entry) = self.entries.get_mut(&handle) else {
@@ -168,6 +186,9 @@ impl<'a> Objects<'a> {
         let kernel = self.kernels.remove(&handle);
         for held in kernel.iter().flat_map(Kernel::held) {
             self.let_go(held);
+        }
+        for command in self.commands.remove(&handle).unwrap_or_default() {
+            self.forget(command);
         }
         self.let_go(entry.parent);
     }

@@ -1,6 +1,6 @@
 //! Info queries, and how their answers compare with the recorded ones.
 
-use clrr_format::api::{Answer, Function, Kind, Query, Returns};
+use clrr_format::api::{Answer, Function, Kind, Query, Returns, gather_texts, split_texts};
 use clrr_format::{Call, Value, until_nul};
 use opencl_sys::*;
 use rustc_hash::FxHashSet;
@@ -84,6 +84,9 @@ impl Player<'_> {
                 if call.status == Some(CL_PROFILING_INFO_NOT_AVAILABLE) =>
             {
                 return Err(Skip::AsRecorded);
+            }
+            Function::clGetMemObjectInfo if query == CL_MEM_DEVICE_ADDRESS_EXT => {
+                self.note_device_addresses(call, subject)?
             }
             Function::clGetProgramInfo if query == CL_PROGRAM_BINARIES && call.succeeded() => {
                 let sizes = self
@@ -172,7 +175,13 @@ impl Player<'_> {
         let recorded = self.trace.content(recorded)?;
         let room: &[u8] = bytemuck::cast_slice(frame.slot(call.function.params().len() - 2));
         let here = &room[..room.len().min(frame.output("size_ret") as usize)];
-        let is_equal = match known.map(|query| query.answer) {
+        let answer = known.map(|query| query.answer);
+        // SAFETY: the driver has just answered with pointers to strings.
+        let texts = (answer == Some(Answer::Texts) && status == CL_SUCCESS)
+            .then(|| unsafe { gather_texts(here) });
+        let here = texts.as_deref().unwrap_or(here);
+        let is_equal = match answer {
+            Some(Answer::Texts) if split_texts(&recorded).is_none() => true,
             Some(Answer::Text) => until_nul(here) == until_nul(&recorded),
             Some(Answer::Size) if self.process.pointer_size == 4 => here
                 .chunks(8)

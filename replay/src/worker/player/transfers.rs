@@ -66,6 +66,7 @@ impl Player<'_> {
             self.recycle(frame);
             return Ok(status);
         }
+        self.waits.count_signals(call);
         let read_back = match class {
             Class::Map => self.mapped(call, frame, event),
             Class::Unmap => self.unmapped(call),

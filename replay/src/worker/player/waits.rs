@@ -40,7 +40,10 @@ impl Command {
 
 #[derive(Default)]
 pub struct Waits {
+    /// Also the semaphores that a command waits for and none has yet been told to signal.
     open_user_events: FxHashSet<Handle>,
+    /// How many more signals than waits each semaphore has had.
+    signals: FxHashMap<Handle, i64>,
     /// Calls that blocked in the recording, with the times at which they returned.
     deferred: Vec<(u64, Command)>,
     /// Reads whose recorded data comes with a later note.
@@ -58,6 +61,23 @@ impl Waits {
 
     pub fn close_user_event(&mut self, event: Handle) {
         self.open_user_events.remove(&event);
+    }
+
+    /// Follows a command. Another thread may enqueue the signal that it waits for.
+    pub fn count_signals(&mut self, call: &Call) {
+        let step = match call.function {
+            Function::clEnqueueSignalSemaphoresKHR => 1,
+            Function::clEnqueueWaitSemaphoresKHR => -1,
+            _ => return,
+        };
+        for semaphore in call.named("semaphores").handles() {
+            let signals = self.signals.entry(semaphore).or_default();
+            *signals += step;
+            match *signals {
+                ..0 => self.open_user_event(semaphore),
+                _ => self.close_user_event(semaphore),
+            }
+        }
     }
 
     pub fn has_open_user_event(&self) -> bool {
