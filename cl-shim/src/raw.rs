@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-use clrr_format::api::{Arguments, Function, ImageKind, Role, Shape};
+use clrr_format::api::{Arg, Arguments, Function, ImageKind, Role, Shape};
 use opencl_sys::{CL_IMAGE_ELEMENT_SIZE, CL_INVALID_VALUE, CL_MEM_TYPE, CL_SUCCESS};
 
 use crate::route::Route;
@@ -157,18 +157,18 @@ impl<'a> RawCall<'a> {
     }
 
     /// The argument called `name` in the table; 0 if the function has none.
-    pub fn named(self, name: &str) -> u64 {
+    pub fn named(self, name: Arg) -> u64 {
         self.function
             .position(name)
             .map_or(0, |position| self.word(position))
     }
 
-    pub fn named_pointer(self, name: &str) -> Pointer {
+    pub fn named_pointer(self, name: Arg) -> Pointer {
         Pointer(self.named(name) as usize)
     }
 
     /// The objects in the list argument called `name`.
-    pub fn objects(self, name: &str) -> Vec<u64> {
+    pub fn objects(self, name: Arg) -> Vec<u64> {
         let Some(position) = self.function.position(name) else {
             return Vec::new();
         };
@@ -183,7 +183,7 @@ impl<'a> RawCall<'a> {
 
     /// Ends the call with `status` and no object, in the way that its function reports one.
     pub fn finish(self, status: i32) -> u64 {
-        self.named_pointer("errcode_ret").set(0, status);
+        self.named_pointer(Arg::errcode_ret).set(0, status);
         if self.function.has_result() {
             0
         } else {
@@ -193,15 +193,15 @@ impl<'a> RawCall<'a> {
 
     /// Answers an info query under the specification's rules for sizes.
     pub fn answer(self, answer: &[u8]) -> u64 {
-        let value = self.named_pointer("value");
-        if !value.is_null() && (self.named("value_size") as usize) < answer.len() {
+        let value = self.named_pointer(Arg::value);
+        if !value.is_null() && (self.named(Arg::value_size) as usize) < answer.len() {
             return self.finish(CL_INVALID_VALUE);
         }
         answer
             .iter()
             .enumerate()
             .for_each(|(index, byte)| value.set(index, *byte));
-        self.named_pointer("size_ret").set(0, answer.len());
+        self.named_pointer(Arg::size_ret).set(0, answer.len());
         self.finish(CL_SUCCESS)
     }
 

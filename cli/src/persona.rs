@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use clrr_format::api::{Answer, Function, Kind, Query};
+use clrr_format::api::{Answer, Arg, Function, Kind, Query};
 use clrr_format::persona::{KnownBuild, KnownKernel, Persona, likeness};
 use clrr_format::{Call, Entry, Handle, RecordedBuild, Reply, Trace, Value};
 use opencl_sys::CL_INVALID_PLATFORM;
@@ -95,7 +95,7 @@ fn add_the_applications_queries(
         if call.function == Function::clGetKernelWorkGroupInfo {
             let (replies, device) = (
                 kernels.entry(subject).or_default(),
-                call.named("device").handle(),
+                call.named(Arg::device).handle(),
             );
             if !replies
                 .iter()
@@ -126,10 +126,14 @@ fn add_answer(trace: &Trace, call: &Call, query: u32, persona: &mut Persona) -> 
     match (known, reply_to(trace, call, query)?, call.status) {
         (None, reply, _) => description.replies.extend(reply),
         (Some(Reply { answer: Ok(_), .. }), _, Some(status @ ..0))
-            if *call.named("value") != Value::Null =>
+            if *call.named(Arg::value) != Value::Null =>
         {
             persona.refusals.insert(
-                (subject, query, call.named("value_size").int().unwrap_or(0)),
+                (
+                    subject,
+                    query,
+                    call.named(Arg::value_size).int().unwrap_or(0),
+                ),
                 status,
             );
         }
@@ -150,9 +154,9 @@ fn add_answer(trace: &Trace, call: &Call, query: u32, persona: &mut Persona) -> 
 
 /// `None` if the call asked only for the size. A failure counts unless a short buffer explains it.
 fn reply_to(trace: &Trace, call: &Call, query: u32) -> Result<Option<Reply>> {
-    let value = call.named_output("value");
+    let value = call.named_output(Arg::value);
     let had_room = call
-        .named("value_size")
+        .named(Arg::value_size)
         .int()
         .is_some_and(|size| size == 0 || size >= 8);
     let answer = match call.status {
@@ -208,7 +212,7 @@ fn known_build(
             .for_each(|(device, _)| {
                 *device = recorded.devices.first().copied().unwrap_or_default()
             });
-        let name = trace.content(call.named("kernel_name"))?;
+        let name = trace.content(call.named(Arg::kernel_name))?;
         kernels.extend(call.status.map(|status| KnownKernel {
             name,
             status,

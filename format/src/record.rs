@@ -4,7 +4,7 @@ use bstr::BString;
 use clrr_source::PathStyle;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Arguments, Extent, Function, ImageKind, Role, Shape};
+use crate::api::{Arg, Arguments, Extent, Function, ImageKind, Role, Shape};
 use crate::{Blob, Description, Handle, Value};
 
 static ABSENT: Value = Value::Null;
@@ -36,7 +36,7 @@ impl Call {
     }
 
     /// The argument called `name` in the table; `Null` if the function has none.
-    pub fn named(&self, name: &str) -> &Value {
+    pub fn named(&self, name: Arg) -> &Value {
         self.function
             .position(name)
             .map_or(&ABSENT, |position| self.arg(position))
@@ -58,7 +58,7 @@ impl Call {
         self.outputs.get(earlier).unwrap_or(&ABSENT)
     }
 
-    pub fn named_output(&self, name: &str) -> &Value {
+    pub fn named_output(&self, name: Arg) -> &Value {
         self.function
             .position(name)
             .map_or(&ABSENT, |position| self.output(position))

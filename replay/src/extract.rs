@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use clrr_format::api::{Class, Function, Kind, Role};
+use clrr_format::api::{Arg, Class, Function, Kind, Role};
 use clrr_format::{Call, Composer, Entry, Handle, Note, Noted, ProcessComposer, Trace, Value};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
@@ -71,7 +71,7 @@ impl History {
             }
             (Class::Build | Class::Set, Some(Kind::Program)) => vec![subject],
             (Class::Build | Class::Create, _) => call
-                .named_output("kernels")
+                .named_output(Arg::kernels)
                 .handles()
                 .chain([call.result().handle()])
                 .collect(),
@@ -82,7 +82,11 @@ impl History {
             .filter(|it| it.kind().is_some_and(|kind| kind != Kind::Event))
         {
             self.makers.entry(handle).or_default().push(call.clone());
-            if let Some(inherited) = self.settings.get(&call.named("kernel").handle()).cloned() {
+            if let Some(inherited) = self
+                .settings
+                .get(&call.named(Arg::kernel).handle())
+                .cloned()
+            {
                 self.settings.insert(handle, inherited);
             }
         }
@@ -90,7 +94,7 @@ impl History {
 
     /// The calls that `launch` needs, in order.
     fn needed_by(mut self, launch: &Call) -> Vec<Call> {
-        let kernel = launch.named("kernel").handle();
+        let kernel = launch.named(Arg::kernel).handle();
         let mut settings: Vec<_> = self
             .settings
             .remove(&kernel)
@@ -116,27 +120,27 @@ impl History {
     }
 }
 
-fn set(call: &mut Call, name: &str, value: Value) {
+fn set(call: &mut Call, name: Arg, value: Value) {
     if let Some(position) = call.function.position(name) {
         call.args[position] = value;
     }
 }
 
 fn without_host_memory(mut call: Call) -> Call {
-    if let Some(flags) = call.named("flags").int() {
-        set(&mut call, "flags", Value::Int(flags & !HOST_FLAGS));
+    if let Some(flags) = call.named(Arg::flags).int() {
+        set(&mut call, Arg::flags, Value::Int(flags & !HOST_FLAGS));
     }
-    if *call.named("host_ptr") != Value::Null {
-        set(&mut call, "host_ptr", Value::Null);
-        set(&mut call, "row_pitch", Value::Int(0));
-        set(&mut call, "slice_pitch", Value::Int(0));
-        let mut description = call.named("desc").list().to_vec();
+    if *call.named(Arg::host_ptr) != Value::Null {
+        set(&mut call, Arg::host_ptr, Value::Null);
+        set(&mut call, Arg::row_pitch, Value::Int(0));
+        set(&mut call, Arg::slice_pitch, Value::Int(0));
+        let mut description = call.named(Arg::desc).list().to_vec();
         description
             .iter_mut()
             .skip(5)
             .take(2)
             .for_each(|pitch| *pitch = 0);
-        set(&mut call, "desc", Value::List(description.into()));
+        set(&mut call, Arg::desc, Value::List(description.into()));
         call.outputs[0] = Value::Null;
     }
     call
@@ -153,14 +157,14 @@ fn transfer(queue: Handle, buffer: &Contents, is_write: bool, data: Value) -> Ca
         (Access::Pointer(copy), _) => copy,
     };
     let is_host = |role: Role| role.extent().is_some() && role.is_read_back() != is_write;
-    let argument = |param: &clrr_format::api::Param| match (param.role, param.name, buffer.access) {
+    let argument = |param: &clrr_format::api::Param| match (param.role, param.arg, buffer.access) {
         (role, ..) if is_host(role) => Value::Opaque,
         (Role::HostOrSvmIn(_) | Role::HostOrSvmOut(_), ..) => Value::Pointer(buffer.handle, 0),
         (Role::Handle(Kind::Queue), ..) => Value::Handle(queue),
         (Role::Handle(_), ..) => Value::Handle(buffer.handle),
         (Role::Blocking, ..) => Value::Int(1),
-        (_, "size", _) => Value::Int(buffer.before.len() as u64),
-        (_, "region", Access::Image(region)) => Value::List(region.into()),
+        (_, Arg::size, _) => Value::Int(buffer.before.len() as u64),
+        (_, Arg::region, Access::Image(region)) => Value::List(region.into()),
         (Role::Origin(_), ..) => Value::List([0; 3].into()),
         (Role::Size | Role::Uint, ..) => Value::Int(0),
         _ => Value::Null,
@@ -239,9 +243,9 @@ impl Snapshot {
     /// `outputs_from` says in words where the read-backs come from.
     pub fn write_trace(&self, trace: &Trace, outputs_from: &str, path: &Path) -> Result<()> {
         let (history, mut launch) = self.history(trace)?;
-        set(&mut launch, "num_events", Value::Int(0));
-        set(&mut launch, "wait_list", Value::Null);
-        set(&mut launch, "event", Value::Null);
+        set(&mut launch, Arg::num_events, Value::Int(0));
+        set(&mut launch, Arg::wait_list, Value::Null);
+        set(&mut launch, Arg::event, Value::Null);
         launch.outputs.fill(Value::Null);
         let queue = launch.arg(0).handle();
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bstr::ByteSlice;
-use clrr_format::api::{Class, Function, Kind};
+use clrr_format::api::{Arg, Class, Function, Kind};
 use clrr_format::{Call, Description, Handle, Note, ProcessOutline, Trace};
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
@@ -132,8 +132,8 @@ impl<'a> RecordedDevice<'a> {
 
 /// The first device among a call's arguments.
 pub(crate) fn device_in(call: &Call) -> Option<Handle> {
-    let listed = call.named("devices").handles();
-    let mut handles = listed.chain([call.named("device").handle()]);
+    let listed = call.named(Arg::devices).handles();
+    let mut handles = listed.chain([call.named(Arg::device).handle()]);
     handles.find(|handle| handle.kind() == Some(Kind::Device))
 }
 

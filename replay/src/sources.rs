@@ -1,6 +1,6 @@
 //! The builds of a trace as they are to be replayed: with the user's edits, or from their source.
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Call, Entry, RecordedBuild, Trace, fingerprint};
 use clrr_source::Build;
 use opencl_sys::CL_PROGRAM_BINARIES;
@@ -66,7 +66,7 @@ impl<'a> Sources<'a> {
         let units = self.with_inputs(call).into_iter().filter(is_unit);
         let units: Option<Vec<_>> = units.map(|call| self.load(call)).collect::<Result<_>>()?;
         let steps = match last.function {
-            Function::clLinkProgram => Steps::Link(self.trace.content(last.named("options"))?),
+            Function::clLinkProgram => Steps::Link(self.trace.content(last.named(Arg::options))?),
             Function::clCompileProgram => Steps::Compile,
             _ => Steps::Build,
         };
@@ -82,7 +82,7 @@ impl<'a> Sources<'a> {
         if self.makers.is_none() {
             self.makers = Some(self.find_makers()?);
         }
-        let binaries = self.trace.parts(creation.named("binaries"))?;
+        let binaries = self.trace.parts(creation.named(Arg::binaries))?;
         let mut prints = binaries.iter().flatten().map(|binary| fingerprint(binary));
         Ok(prints.find_map(|print| self.makers.as_ref()?.get(&print).copied()))
     }
@@ -102,7 +102,7 @@ impl<'a> Sources<'a> {
                 && call.query() == Some(CL_PROGRAM_BINARIES)
                 && let Some(&maker) = latest.get(&(process, call.arg(0).handle()))
             {
-                let prints = call.named_output("value").list();
+                let prints = call.named_output(Arg::value).list();
                 makers.extend(prints.iter().map(|&print| (print, maker)));
             }
         }

@@ -1,5 +1,6 @@
 //! What a stranger's trace can reach. Each marker is the test's own, and `--trust` is the control.
 
+use clrr_format::api::Arg;
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -318,7 +319,7 @@ fn a_size_beyond_what_was_recorded_never_reaches_the_driver() {
     }
     let run = replay_with(Function::clCreateBuffer, "size", 1 << 62);
     run.exits(125).stdout_has("more host memory");
-    let run = replay_with(Function::clEnqueueReadBuffer, "size", u64::MAX);
+    let run = replay_with(Function::clEnqueueReadBuffer, Arg::size, u64::MAX);
     run.exits(125).stdout_has("no region of memory");
 }
 

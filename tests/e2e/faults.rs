@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Stop, Trace};
 use libc::{SIGKILL, SIGSEGV};
 
@@ -78,7 +78,7 @@ fn kill_after(delay: Duration, without_mapping: bool) {
     let (trace, mut recorded) = (dir.trace("t.cltrace"), [0_u64; THREADS]);
     each_call(&trace, |call| {
         if call.function == Function::clGetDeviceInfo && call.succeeded() {
-            recorded[(call.named("value_size").int().unwrap() - FIRST_SIZE) as usize] += 1;
+            recorded[(call.named(Arg::value_size).int().unwrap() - FIRST_SIZE) as usize] += 1;
         }
     });
     assert_eq!(trace.damage(), []);
@@ -213,7 +213,7 @@ fn a_long_run_keeps_its_set_up_builds_failures_and_newest_calls() {
     assert_eq!(calls.iter().filter(|call| !call.succeeded()).count(), 3);
     assert_eq!(calls[0].function, Function::clGetPlatformIDs);
     assert_eq!(
-        *calls[calls.len() - 3].named("arg_value"),
+        *calls[calls.len() - 3].named(Arg::arg_value),
         clrr_format::Value::Bytes(199_999_i32.to_ne_bytes()[..].into())
     );
     let replay = dir.clrr("replay t.cltrace").on(Driver::Pocl3).run();

@@ -1,6 +1,6 @@
 //! Odd and invalid calls get the same answers recorded as unrecorded, and the trace is right.
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Call, Entry, Note, Value};
 
 use crate::support::*;
@@ -44,8 +44,14 @@ fn a_wrong_size_neither_crashes_nor_stores_the_environment() {
     let (_, calls) = unchanged_by_recording("wrong_sizes", Driver::Pocl3);
     let (accepted, refused): (Vec<_>, Vec<_>) =
         calls_of(&calls, Function::clSetKernelArg).partition(|call| call.succeeded());
-    assert!(matches!(accepted[0].named("arg_value"), Value::Handle(_)));
-    let values: Vec<_> = refused.iter().map(|call| call.named("arg_value")).collect();
+    assert!(matches!(
+        accepted[0].named(Arg::arg_value),
+        Value::Handle(_)
+    ));
+    let values: Vec<_> = refused
+        .iter()
+        .map(|call| call.named(Arg::arg_value))
+        .collect();
     assert_eq!(values, [&Value::Opaque; 4]);
 }
 
@@ -82,7 +88,8 @@ fn tiles_that_are_read_side_by_side_are_both_kept() {
 fn an_unmap_ends_the_mapping_of_its_own_thread() {
     let (_, calls) = unchanged_by_recording("shared_map", Driver::Pocl3);
     let made = calls_of(&calls, Function::clEnqueueMapBuffer).map(Call::result);
-    let ended = calls_of(&calls, Function::clEnqueueUnmapMemObject).map(|call| call.named("ptr"));
+    let ended =
+        calls_of(&calls, Function::clEnqueueUnmapMemObject).map(|call| call.named(Arg::ptr));
     assert_eq!(made.collect::<Vec<_>>(), ended.collect::<Vec<_>>());
 }
 

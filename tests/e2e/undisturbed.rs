@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Entry, Note, Value};
 
 use crate::support::*;
@@ -163,7 +163,7 @@ fn memory_on_the_device_is_not_read_as_the_hosts() {
         .run()
         .exits(0)
         .is_all_in(&dir, "gpu");
-    let pointers = calls.iter().map(|call| call.named("ptr"));
+    let pointers = calls.iter().map(|call| call.named(Arg::ptr));
     assert_eq!(
         pointers
             .filter(|it| matches!(it, Value::Pointer(..)))

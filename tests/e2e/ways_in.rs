@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use clrr_format::api::{Function, Kind};
+use clrr_format::api::{Arg, Function, Kind};
 use clrr_format::{Handle, Note};
 
 use crate::support::*;
@@ -319,13 +319,13 @@ fn an_address_that_another_thread_reuses_gets_a_new_handle() {
         let subject = call.arg(0).handle();
         match call.function {
             Function::clCreateBuffer => assert_eq!(
-                sizes.insert(call.result().handle(), call.named("size").int().unwrap()),
+                sizes.insert(call.result().handle(), call.named(Arg::size).int().unwrap()),
                 None
             ),
             Function::clGetMemObjectInfo => {
                 assert_eq!(subject.kind(), Some(Kind::Mem));
                 assert_eq!(
-                    *call.named_output("value"),
+                    *call.named_output(Arg::value),
                     clrr_format::Value::Bytes(sizes[&subject].to_ne_bytes()[..].into())
                 );
             }

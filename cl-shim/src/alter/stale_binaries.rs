@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{fingerprint, until_nul};
 use opencl_sys::{CL_DRIVER_VERSION, CL_INVALID_BINARY, CL_PROGRAM_BINARIES};
 
@@ -49,7 +49,7 @@ pub fn handle(call: RawCall) -> Option<u64> {
                 return None;
             }
             (0..binaries.len()).for_each(|index| {
-                call.named_pointer("binary_status")
+                call.named_pointer(Arg::binary_status)
                     .set(index, CL_INVALID_BINARY)
             });
             Some(call.finish(CL_INVALID_BINARY))

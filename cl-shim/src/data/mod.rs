@@ -11,7 +11,7 @@ mod regions;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use clrr_format::api::{Arguments, Class, Function, Kind, Role, Shape};
+use clrr_format::api::{Arg, Arguments, Class, Function, Kind, Role, Shape};
 use clrr_format::{Handle, Value, limits};
 use opencl_sys::*;
 use rustc_hash::FxHashSet;
@@ -19,11 +19,12 @@ use rustc_hash::FxHashSet;
 use self::area::Area;
 use self::command::{Awaited, Command};
 use self::pending::{Pending, Wanted};
-pub use self::regions::Allocation;
 use self::regions::{Mapping, Regions};
 use crate::raw::RawCall;
 use crate::record::{Outcome, Recorder, Writer, lock};
 use crate::settings::SETTINGS;
+
+pub use self::regions::Allocation;
 
 #[derive(Default)]
 pub struct Data {
@@ -39,7 +40,7 @@ pub struct Data {
 pub fn follows(call: RawCall) -> bool {
     match call.function.position_of(Role::Blocking) {
         Some(blocking) => call.word(blocking) == 0,
-        None => call.function.class() == Class::Launch && call.named("kernel") != 0,
+        None => call.function.class() == Class::Launch && call.named(Arg::kernel) != 0,
     }
 }
 
@@ -60,10 +61,10 @@ pub fn before_user_event(writer: &mut Writer) {
 
 /// The input attachment of an unmap: what the application could have written.
 pub fn before_unmap(writer: &mut Writer, call: RawCall) -> Value {
-    let (data, pointer) = (&writer.recorder.data, call.named_pointer("ptr"));
+    let (data, pointer) = (&writer.recorder.data, call.named_pointer(Arg::ptr));
     let Some(mapping) = data
         .regions
-        .mapping(call.named("memobj"), pointer)
+        .mapping(call.named(Arg::memobj), pointer)
         .filter(|_| SETTINGS.data)
     else {
         return Value::Null;
@@ -107,7 +108,7 @@ pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Va
         Class::Launch if follows(call) => (
             None,
             Some(Awaited::Time {
-                kernel: recorder.handles.get(call.named("kernel")),
+                kernel: recorder.handles.get(call.named(Arg::kernel)),
             }),
         ),
         _ => after_transfer(writer, call),
@@ -123,7 +124,7 @@ fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
     let (pending, call) = (&writer.recorder.data.pending, outcome.call);
     // The list of a call that was refused need not exist.
     if [0, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST].contains(&outcome.status) {
-        let lists = ["wait_list", "events"].map(|name| call.objects(name));
+        let lists = [Arg::wait_list, Arg::events].map(|name| call.objects(name));
         if lists.iter().any(|list| !list.is_empty()) {
             pending.watch(lists.into_iter().flatten());
         }
@@ -140,7 +141,7 @@ fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
     }
     let says_it_is_over = || match call.function {
         clGetEventInfo => {
-            let status = || call.named_pointer("value").get::<i32>(0);
+            let status = || call.named_pointer(Arg::value).get::<i32>(0);
             call.word(1) == CL_EVENT_COMMAND_EXECUTION_STATUS.into()
                 && status().is_some_and(|status| status <= CL_COMPLETE)
         }
@@ -228,11 +229,11 @@ fn after_transfer(writer: &mut Writer, call: RawCall) -> Captured {
 fn after_map(writer: &mut Writer, outcome: Outcome, handle: Handle) -> Captured {
     let (recorder, call) = (writer.recorder, outcome.call);
     let (object, pointer) = match call.function {
-        Function::clEnqueueSVMMap => (0, call.named_pointer("ptr")),
+        Function::clEnqueueSVMMap => (0, call.named_pointer(Arg::ptr)),
         _ => (call.word(1), outcome.returned_pointer()),
     };
     let shape = SETTINGS.data.then(|| mapped_shape(call)).flatten();
-    let (flags, is_blocking) = (call.named("map_flags"), !follows(call));
+    let (flags, is_blocking) = (call.named(Arg::map_flags), !follows(call));
     let is_writable = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0 || flags == 0;
     let event = (!is_blocking).then(|| event_of(outcome));
     recorder.data.regions.add_mapping(
@@ -264,20 +265,20 @@ fn after_map(writer: &mut Writer, outcome: Outcome, handle: Handle) -> Captured 
 }
 
 fn mapped_shape(call: RawCall) -> Option<Shape> {
-    let Some(region) = call.function.position("region") else {
-        return Shape::linear(call.named("size"));
+    let Some(region) = call.function.position(Arg::region) else {
+        return Shape::linear(call.named(Arg::size));
     };
     let pitch = |name| call.named_pointer(name).get::<usize>(0).unwrap_or(0) as u64;
     Shape::image(
         call.image(1)?,
         call.numbers(region)?,
-        pitch("row_pitch"),
-        pitch("slice_pitch"),
+        pitch(Arg::row_pitch),
+        pitch(Arg::slice_pitch),
     )
 }
 
 fn event_of(outcome: Outcome) -> u64 {
-    outcome.sent.named_pointer("event").pointer(0).address() as u64
+    outcome.sent.named_pointer(Arg::event).pointer(0).address() as u64
 }
 
 /// Keeps a reference to the call's event if something is awaited, and otherwise none.
@@ -312,7 +313,7 @@ pub fn to_be_freed(recorder: &Recorder, call: RawCall) -> Option<Vec<(usize, Han
         }
         Function::clSVMFreeWithPropertiesKHR => vec![call.size(3)],
         // With a callback, it is the application that frees them.
-        Function::clEnqueueSVMFree if call.named("pfn_free") == 0 => call
+        Function::clEnqueueSVMFree if call.named(Arg::pfn_free) == 0 => call
             .pointer(2)
             .elements(call.size(1).min(limits::LIST))
             .collect(),
@@ -336,7 +337,7 @@ pub fn forget(recorder: &Recorder, outcome: Outcome, freed: Option<Vec<(usize, H
             .flatten()
             .for_each(|(start, handle)| regions.remove_allocation(start, handle));
         if call.function.class() == Class::Unmap {
-            regions.remove_mapping(call.named("memobj"), call.named_pointer("ptr"));
+            regions.remove_mapping(call.named(Arg::memobj), call.named_pointer(Arg::ptr));
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use bstr::{BString, ByteSlice};
-use clrr_format::api::{Class, Function, Kind};
+use clrr_format::api::{Arg, Class, Function, Kind};
 use clrr_format::{Note, Value, until_nul};
 use clrr_source::options::Options;
 use clrr_source::{Header, Includes, find_look_alikes, scan_includes};
@@ -76,7 +76,7 @@ impl Programs {
 
 /// The strings that a call makes a program from, if it has any.
 pub fn source_strings(call: RawCall) -> Option<Arc<[BString]>> {
-    let strings = parts(call, call.function.position("strings")?)?;
+    let strings = parts(call, call.function.position(Arg::strings)?)?;
     Some(strings.into_iter().flatten().map(BString::from).collect())
 }
 
@@ -87,7 +87,7 @@ pub fn embedded_headers(
 ) -> Vec<Header> {
     let names = call
         .function
-        .position("header_names")
+        .position(Arg::header_names)
         .and_then(|position| parts(call, position));
     let header = |(name, program): (Option<&[u8]>, u64)| {
         Some(Header {
@@ -98,18 +98,18 @@ pub fn embedded_headers(
     names
         .into_iter()
         .flatten()
-        .zip(call.objects("headers"))
+        .zip(call.objects(Arg::headers))
         .filter_map(header)
         .collect()
 }
 
 /// The input attachment of a build: the headers that it could read.
 pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
-    let (programs, program) = (&recorder.programs, call.named("program"));
+    let (programs, program) = (&recorder.programs, call.named(Arg::program));
     let Some(strings) = programs.strings(program) else {
         return Value::Null;
     };
-    let options = call.named_pointer("options").text().unwrap_or_default();
+    let options = call.named_pointer(Arg::options).text().unwrap_or_default();
     let embedded = embedded_headers(call, |header| programs.strings(header));
     let folder = env::current_dir().unwrap_or_default();
 
@@ -223,7 +223,7 @@ fn after_build(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCal
     let was_refused =
         [CL_INVALID_PROGRAM, CL_INVALID_DEVICE, CL_INVALID_VALUE].contains(&outcome.status);
     if !is_left_to_callback && !was_refused {
-        note_results(writer, call.route, program, &call.objects("devices"));
+        note_results(writer, call.route, program, &call.objects(Arg::devices));
     }
 }
 

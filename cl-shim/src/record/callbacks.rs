@@ -5,7 +5,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
-use clrr_format::api::{CallbackKind, Function, Kind};
+use clrr_format::api::{Arg, CallbackKind, Function, Kind};
 use clrr_format::{Handle, Note};
 
 use super::{Recorder, Thread, builds};
@@ -73,7 +73,7 @@ pub fn substitute(
             let callback = &*Box::leak(Box::new(BuildCallback {
                 application,
                 route: call.route,
-                devices: call.objects("devices"),
+                devices: call.objects(Arg::devices),
                 is_link: call.function == Function::clLinkProgram,
                 linked: OnceLock::new(),
                 has_run: false.into(),

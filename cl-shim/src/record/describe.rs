@@ -7,7 +7,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use clrr_format::api::{Class, Function, Keep, Kind, Returns};
+use clrr_format::api::{Arg, Class, Function, Keep, Kind, Returns};
 use clrr_format::{Depth, Description, Handle, Note, until_nul};
 use opencl_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -101,12 +101,12 @@ fn name_kernels(writer: &mut Writer, own: Own, kernels: Vec<u64>) {
 
 fn lists_every_device(outcome: Outcome) -> bool {
     let call = outcome.call;
-    let count = || outcome.sent.named_pointer("count_ret").get::<u32>(0);
+    let count = || outcome.sent.named_pointer(Arg::count_ret).get::<u32>(0);
     call.word(0) != 0
         && call.word(1) == CL_DEVICE_TYPE_ALL
         && outcome.status == 0
-        && call.named("devices") != 0
-        && count().is_some_and(|count| u64::from(count) <= call.named("num_entries"))
+        && call.named(Arg::devices) != 0
+        && count().is_some_and(|count| u64::from(count) <= call.named(Arg::num_entries))
 }
 
 /// The loader has them all by now, so listing them reaches no driver.
@@ -153,7 +153,7 @@ fn after_context(writer: &mut Writer, outcome: Outcome) {
     }
     let own = call.route.own();
     let mut devices = match outcome.result {
-        0 => call.objects("devices"),
+        0 => call.objects(Arg::devices),
         context => own.objects(Function::clGetContextInfo, &[context], CL_CONTEXT_DEVICES),
     };
     // A device that was refused may be no device, or one that has been released.

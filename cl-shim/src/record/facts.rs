@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use clrr_format::Handle;
 use clrr_format::api::Function::{self, *};
-use clrr_format::api::Role;
+use clrr_format::api::{Arg, Role};
 use opencl_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -67,7 +67,7 @@ fn learn_levels(handles: &Handles, outcome: Outcome) {
     let asks_for_levels = match call.function.position_of(Role::ImageDesc) {
         Some(desc) => structure(call, desc).is_some_and(|fields| fields[MIP_LEVELS] > 1),
         // This stands for all the levels of a texture.
-        None => (call.named("miplevel") as i32) < 0,
+        None => (call.named(Arg::miplevel) as i32) < 0,
     };
     let ask = |function: Function, query| {
         call.route
@@ -87,12 +87,12 @@ fn learn_levels(handles: &Handles, outcome: Outcome) {
 
 fn learn_dimensions(facts: &Facts, call: RawCall) {
     let mut dimensions = lock(&facts.dimensions);
-    if let Some(made) = call.named_pointer("mutable_handle").get::<usize>(0) {
-        dimensions.insert(made as u64, (call.named("work_dim") as usize).min(3));
+    if let Some(made) = call.named_pointer(Arg::mutable_handle).get::<usize>(0) {
+        dimensions.insert(made as u64, (call.named(Arg::work_dim) as usize).min(3));
     }
-    let originals = call.objects("handles");
+    let originals = call.objects(Arg::handles);
     let copies = call
-        .named_pointer("handles_ret")
+        .named_pointer(Arg::handles_ret)
         .elements::<usize>(originals.len());
     for (original, copy) in originals.into_iter().zip(copies) {
         let known = dimensions.get(&original).copied();
@@ -102,9 +102,9 @@ fn learn_dimensions(facts: &Facts, call: RawCall) {
 
 fn learn_address(handles: &Handles, outcome: Outcome) -> Option<()> {
     let (call, mut buffer) = (outcome.call, outcome.call.word(0));
-    let length = outcome.sent.named_pointer("size_ret").get::<usize>(0)?;
-    let count = length.min(call.named("value_size") as usize) / size_of::<u64>();
-    let mut addresses = call.named_pointer("value").elements::<u64>(count);
+    let length = outcome.sent.named_pointer(Arg::size_ret).get::<usize>(0)?;
+    let count = length.min(call.named(Arg::value_size) as usize) / size_of::<u64>();
+    let mut addresses = call.named_pointer(Arg::value).elements::<u64>(count);
     // Where the devices differ, an address does not say whose it is.
     let mut start = addresses
         .next()

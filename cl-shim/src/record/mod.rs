@@ -16,7 +16,11 @@ mod writer;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clrr_format::Value;
-use clrr_format::api::{Class, Function, Kind, Returns, Role};
+use clrr_format::api::{Arg, Class, Function, Kind, Returns, Role};
+
+use crate::raw::{RawCall, out};
+use crate::settings::SETTINGS;
+use crate::ways::extensions;
 
 pub use self::arguments::{parts, structure};
 pub use self::builds::{embedded_headers, source_strings};
@@ -24,9 +28,6 @@ pub use self::outputs::{Outcome, fetched_binaries};
 pub use self::recorder::Recorder;
 pub use self::thread::Thread;
 pub use self::writer::Writer;
-use crate::raw::{RawCall, out};
-use crate::settings::SETTINGS;
-use crate::ways::extensions;
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -210,14 +211,14 @@ fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks
 }
 
 fn is_known(fetch: RawCall) -> bool {
-    let name = fetch.named_pointer("func_name").text();
+    let name = fetch.named_pointer(Arg::func_name).text();
     name.and_then(Function::named).is_some()
 }
 
 fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
     let name = outcome
         .call
-        .named_pointer("func_name")
+        .named_pointer(Arg::func_name)
         .text()
         .unwrap_or_default();
     // What mimic hands out is wrapped already, and is for a platform other than the one named.
@@ -226,7 +227,7 @@ fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
     }
     let wrapped = extensions::wrap(
         outcome.call.route,
-        outcome.call.named("platform"),
+        outcome.call.named(Arg::platform),
         name,
         outcome.result as usize,
     );

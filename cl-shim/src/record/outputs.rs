@@ -1,6 +1,6 @@
 //! What a call gave back, and handles for the objects among it.
 
-use clrr_format::api::{Answer, Class, Function, Kind, Query, Returns, Role, gather_texts};
+use clrr_format::api::{Answer, Arg, Class, Function, Kind, Query, Returns, Role, gather_texts};
 use clrr_format::codec::Encoder;
 use clrr_format::{Handle, Value, fingerprint, limits, objects_in};
 use opencl_sys::CL_PROGRAM_BINARY_SIZES;
@@ -28,7 +28,7 @@ impl<'a> Outcome<'a> {
             Returns::Status => result as i32,
             // Only a link gives an object along with an error.
             Returns::New(_) if result == 0 || call.function.class() == Class::Build => {
-                sent.named_pointer("errcode_ret").get(0).unwrap_or(0)
+                sent.named_pointer(Arg::errcode_ret).get(0).unwrap_or(0)
             }
             _ => 0,
         };
@@ -103,7 +103,7 @@ pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCa
             recorder.data.regions.add_allocation(
                 outcome.result as usize,
                 Allocation {
-                    length: call.named("size") as usize,
+                    length: call.named(Arg::size) as usize,
                     handle,
                     is_on_device: call.function == Function::clDeviceMemAllocINTEL,
                 },
@@ -216,7 +216,7 @@ pub fn fetched_binaries(call: RawCall, position: usize) -> Vec<u64> {
         &[call.word(0)],
         CL_PROGRAM_BINARY_SIZES,
     );
-    let entries = call.named("value_size") as usize / size_of::<usize>();
+    let entries = call.named(Arg::value_size) as usize / size_of::<usize>();
     let binary = |(index, size)| {
         call.pointer(position)
             .pointer(index)

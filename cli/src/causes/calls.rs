@@ -1,7 +1,7 @@
 //! Causes of failed calls other than builds from source.
 
 use bstr::ByteSlice;
-use clrr_format::api::{Answer, FlagSet, Function, Query, status_name};
+use clrr_format::api::{Answer, Arg, FlagSet, Function, Query, status_name};
 use clrr_format::{Call, Description, ProcessOutline, Value};
 use opencl_sys::*;
 
@@ -62,10 +62,10 @@ pub(super) fn has_extension(described: &Description, extension: &str) -> Option<
 pub fn small_buffer(failed: &FailedCall) -> Option<Cause> {
     let (query, reply) = failed.own_reply()?;
     let needed = reply?.as_ref().ok()?.len() as u64;
-    let given = failed.call.named("value_size").int()?;
+    let given = failed.call.named(Arg::value_size).int()?;
     let holds_ids =
         Query::find(query).is_some_and(|query| matches!(query.answer, Answer::Handles(_)));
-    (given < needed && *failed.call.named("value") != Value::Null && !holds_ids).then(|| {
+    (given < needed && *failed.call.named(Arg::value) != Value::Null && !holds_ids).then(|| {
         Cause::new(
             "small-buffer",
             format!(
@@ -163,7 +163,7 @@ pub fn no_platform(failed: &FailedCall) -> Option<Cause> {
 pub fn no_such_device(failed: &FailedCall) -> Option<Cause> {
     let wanted = failed
         .call
-        .named("device_type")
+        .named(Arg::device_type)
         .int()
         .filter(|_| failed.call.status == Some(CL_DEVICE_NOT_FOUND))?;
     let types = || {
@@ -199,7 +199,7 @@ pub fn oversized_buffer(failed: &FailedCall) -> Option<Cause> {
     let most = failed.limit(CL_INVALID_BUFFER_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE)?;
     let size = failed
         .call
-        .named("size")
+        .named(Arg::size)
         .int()
         .filter(|size| *size > most)?;
     Some(Cause::new(
@@ -216,7 +216,8 @@ pub fn oversized_buffer(failed: &FailedCall) -> Option<Cause> {
 
 pub fn work_group_size(failed: &FailedCall) -> Option<Cause> {
     let most = failed.limit(CL_INVALID_WORK_GROUP_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE)?;
-    let [global, local] = ["global_size", "local_size"].map(|name| failed.call.named(name).list());
+    let [global, local] =
+        [Arg::global_size, Arg::local_size].map(|name| failed.call.named(name).list());
     let items = local
         .iter()
         .fold(1, |product: u64, size| product.saturating_mul(*size));

@@ -1,6 +1,7 @@
 //! What the rules know of a failed build.
 
 use bstr::{BStr, BString, ByteSlice};
+use clrr_format::api::Arg;
 use clrr_format::{Description, Exit, RecordedBuild, Result, Trace, until_nul};
 use clrr_source::options::Options;
 use clrr_source::{Build, FileId, lex};
@@ -44,7 +45,8 @@ impl<'a> FailedBuild<'a> {
         // What damage took is reported when the trace is opened. The rest still says something.
         let content = |value| trace.content(value).unwrap_or_default();
         let build = trace.load_build(recorded).ok().flatten();
-        let build = build.unwrap_or_else(|| Build::of("", content(recorded.call.named("options"))));
+        let build =
+            build.unwrap_or_else(|| Build::of("", content(recorded.call.named(Arg::options))));
         let result = recorded.telling_result();
         let said = result
             .map(|result| result.log)
@@ -71,7 +73,7 @@ impl<'a> FailedBuild<'a> {
             device,
             kernel: recorded
                 .failed_kernel()
-                .map(|call| content(call.named("kernel_name"))),
+                .map(|call| content(call.named(Arg::kernel_name))),
             platform: device.and_then(|device| outline.description(device.platform)),
             crashed: recorded.call.status.is_none() && !was_stopped,
         })

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use clrr_format::api::status_name;
+use clrr_format::api::{Arg, status_name};
 use clrr_format::{RecordedBuild, Trace};
 use clrr_source::OPTIONS_FILE;
 use rustc_hash::FxHashSet;
@@ -74,7 +74,10 @@ fn write_build(
         allowance.take(bytes.len() as u64)?;
         Ok(fs::write(folder.join(name), bytes)?)
     };
-    write(OPTIONS_FILE, &trace.content(build.call.named("options"))?)?;
+    write(
+        OPTIONS_FILE,
+        &trace.content(build.call.named(Arg::options))?,
+    )?;
     let Some(creation) = build.creation else {
         return Ok(if build.inputs.is_empty() {
             "options only"
@@ -82,11 +85,11 @@ fn write_build(
             "options of a link"
         });
     };
-    if creation.named("il").content_length().is_some() {
-        write("program.spv", &trace.content(creation.named("il"))?)?;
+    if creation.named(Arg::il).content_length().is_some() {
+        write("program.spv", &trace.content(creation.named(Arg::il))?)?;
         return Ok("SPIR-V");
     }
-    let binaries = trace.parts(creation.named("binaries"))?;
+    let binaries = trace.parts(creation.named(Arg::binaries))?;
     for (index, binary) in binaries.iter().flatten().enumerate() {
         write(&format!("binary-{index}"), binary)?;
     }

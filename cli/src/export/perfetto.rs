@@ -7,8 +7,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use clrr_format::api::{Class, Function, status_name};
+use clrr_format::api::{Arg, Class, Function, status_name};
 use clrr_format::{Call, Entry, Note, Process, Trace};
+use proto::*;
 use rustc_hash::FxHashMap;
 
 use crate::present::call::Calls;
@@ -76,7 +77,6 @@ mod proto {
         pub const PROCESS_NAME: u32 = 6;
     }
 }
-use proto::*;
 
 #[derive(Default)]
 struct Message(Vec<u8>);
@@ -239,7 +239,7 @@ fn special_name(call: &Call, calls: &Calls) -> Option<String> {
         Some(0) if function.class() != Class::Launch => None,
         Some(0) => Some(format!(
             "launch {}",
-            one_line(calls.kernel_name(call.named("kernel").handle())?)
+            one_line(calls.kernel_name(call.named(Arg::kernel).handle())?)
         )),
         Some(status) => Some(format!("{function}: {}", status_name(status))),
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::BString;
 use clrr_format::api::{
-    Answer, Class, Function, Kind, Property, Query, Returns, Role, Setting, Update,
+    Answer, Arg, Class, Function, Kind, Property, Query, Returns, Role, Setting, Update,
     execution_status_name, status_name,
 };
 use clrr_format::{Call, Handle, Note, Trace, Value};
@@ -62,7 +62,7 @@ impl<'a> Calls<'a> {
             for call in &outline.landmarks {
                 if call.result().handle().kind() == Some(Kind::Kernel) {
                     let cloned = kernel_names.get(&call.arg(0).handle()).cloned();
-                    let name = cloned.or_else(|| trace.content(call.named("kernel_name")).ok());
+                    let name = cloned.or_else(|| trace.content(call.named(Arg::kernel_name)).ok());
                     kernel_names.insert(call.result().handle(), name.unwrap_or_default());
                 }
             }
@@ -178,7 +178,7 @@ impl<'a> Calls<'a> {
         if call.function.class() != Class::Launch && call.succeeded() {
             return None;
         }
-        self.kernel_name(call.named("kernel").handle())
+        self.kernel_name(call.named(Arg::kernel).handle())
     }
 
     fn arguments(&self, call: &Call) -> impl Iterator<Item = (&'static str, Role, Shown)> {
@@ -192,7 +192,7 @@ impl<'a> Calls<'a> {
                     (_, output) => output,
                 };
                 (
-                    param.name,
+                    param.arg.name(),
                     param.role,
                     self.argument(call, param.role, value),
                 )

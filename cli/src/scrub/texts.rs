@@ -1,7 +1,7 @@
 //! What each value of a call is, as far as privacy goes, and every text that a trace holds.
 
 use anyhow::Result;
-use clrr_format::api::{Answer, Class, Query, Role};
+use clrr_format::api::{Answer, Arg, Class, Query, Role};
 use clrr_format::{Call, Note, StoredHeader, Trace, Value};
 use opencl_sys::*;
 use rustc_hash::FxHashSet;
@@ -57,7 +57,7 @@ impl Content {
             .function
             .params()
             .get(position)
-            .map(|param| (param.role, param.name))
+            .map(|param| (param.role, param.arg))
         {
             None if is_build => Content::Includes,
             None => Content::Data,
@@ -67,7 +67,7 @@ impl Content {
             Some((Role::Strings(_, Some(_)), _)) => Content::Text(Text::Source),
             Some((Role::Strings(_, None), _)) => Content::Text(Text::Prose),
             Some((Role::Binaries(..), _)) => Content::Binary,
-            Some((_, "il")) => Content::Intermediate,
+            Some((_, Arg::il)) => Content::Intermediate,
             Some(_) => Content::Harmless,
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bstr::BString;
-use clrr_format::api::{Function, status_name};
+use clrr_format::api::{Arg, Function, status_name};
 use clrr_format::{Outline, RecordedBuild, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -113,7 +113,7 @@ impl BuildSummary {
             devices: device_labels(outline, build),
             made_from: made_from(build),
             options: trace
-                .content(build.call.named("options"))
+                .content(build.call.named(Arg::options))
                 .unwrap_or_default(),
             status: build.call.status.map(status_name),
             failed: build.failed(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
-use clrr_format::api::{Function, Kind, Returns};
+use clrr_format::api::{Arg, Function, Kind, Returns};
 use clrr_format::{Call, Note, Outline, RecordedBuild, StoredIncludes, Trace, Value};
 use clrr_source::PathStyle;
 use rustc_hash::FxHashSet;
@@ -55,15 +55,15 @@ fn included(trace: &Trace, builds: &[RecordedBuild]) -> impl Iterator<Item = Sto
 
 impl Contents {
     pub(super) fn of(trace: &Trace, outline: &Outline, builds: &[RecordedBuild]) -> Contents {
-        let programs = |names: &[&str]| -> FxHashSet<&Value> {
+        let programs = |names: &[Arg]| -> FxHashSet<&Value> {
             let creations = landmarks(outline)
                 .filter(|call| call.function.returns() == Returns::New(Kind::Program));
-            let values = creations.flat_map(|call| names.iter().map(|name| call.named(name)));
+            let values = creations.flat_map(|call| names.iter().map(|name| call.named(*name)));
             values
                 .filter(|value| value.content_length().is_some())
                 .collect()
         };
-        let sources = programs(&["strings"]);
+        let sources = programs(&[Arg::strings]);
         let misplaced = notes(outline).flat_map(|note| match note {
             Note::Misplaced { headers, .. } => headers.clone(),
             _ => Vec::new(),
@@ -87,7 +87,7 @@ impl Contents {
                 .chain(misplaced)
                 .map(|header| header.path)
                 .collect(),
-            binaries: programs(&["binaries", "il"]).len(),
+            binaries: programs(&[Arg::binaries, Arg::il]).len(),
             variables: variables.map(|(name, _)| name.clone()).collect(),
             kernel_arguments: settings
                 .map(|stats| stats.calls)
@@ -158,7 +158,7 @@ pub(super) fn unrecorded_functions(trace: &Trace, outline: &Outline) -> Vec<BStr
     };
     let names = landmarks(outline)
         .filter(is_unmarked)
-        .filter_map(|call| trace.content(call.named("func_name")).ok());
+        .filter_map(|call| trace.content(call.named(Arg::func_name)).ok());
     let mut names: BTreeSet<BString> = names.collect();
     for known in &Function::ALL[..=Function::LAST_OF_FORMAT_1 as usize] {
         names.remove(known.name().as_bytes());

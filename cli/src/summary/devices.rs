@@ -1,6 +1,6 @@
 //! The devices that the application could see, and those that it used.
 
-use clrr_format::api::{Kind, Returns};
+use clrr_format::api::{Arg, Kind, Returns};
 use clrr_format::{Description, Handle, Outline, ProcessOutline, RecordedBuild};
 use opencl_sys::*;
 use serde::Serialize;
@@ -81,7 +81,7 @@ pub(super) fn used_by(
         .take_while(|build| build.process == process)
         .flat_map(|build| build.devices.iter().copied());
     let mut used: Vec<Handle> = contexts
-        .flat_map(|call| call.named("devices").handles())
+        .flat_map(|call| call.named(Arg::devices).handles())
         .chain(built_for)
         .collect();
     used.sort_unstable();

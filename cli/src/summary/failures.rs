@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bstr::BString;
-use clrr_format::api::{Class, status_name};
+use clrr_format::api::{Arg, Class, status_name};
 use clrr_format::{Call, Description, Exit, Handle, ProcessOutline, RecordedBuild, Result, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -64,7 +64,7 @@ impl Failure {
             .query()
             .map(|query| enum_text(query.into()).into_owned());
         let kernel = calls
-            .kernel_name(call.named("kernel").handle())
+            .kernel_name(call.named(Arg::kernel).handle())
             .map(|name| one_line(name));
         Failure {
             call: call.number,
@@ -286,10 +286,10 @@ fn subject_of<'a>(
     used: &[Handle],
 ) -> Option<&'a Description> {
     let only = |handles: &[Handle]| handles.first().copied().filter(|_| handles.len() == 1);
-    let listed: Vec<Handle> = call.named("devices").handles().collect();
+    let listed: Vec<Handle> = call.named(Arg::devices).handles().collect();
     let named = [
-        call.named("device").handle(),
-        call.named("platform").handle(),
+        call.named(Arg::device).handle(),
+        call.named(Arg::platform).handle(),
     ]
     .into_iter()
     .find(|handle| *handle != Handle::NULL);

@@ -4,7 +4,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use serde::{Deserialize, Serialize};
 
 use super::abi::{self, Word};
-use super::{CallbackKind, Extent, FlagSet, Kind, Role};
+use super::{Arg, CallbackKind, Extent, FlagSet, Kind, Role};
 
 /// What a function does, as far as recording and replay care.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ pub enum Keep {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Param {
-    pub name: &'static str,
+    pub arg: Arg,
     pub role: Role,
 }
 
@@ -92,7 +92,7 @@ macro_rules! describe {
                 row: stringify!($name),
                 export: describe!(@export $name $($version)?),
                 class: Class::$class,
-                params: &[$(Param { name: stringify!($param), role: Role::$role $(($($detail)*))? }),*],
+                params: &[$(Param { arg: Arg::$param, role: Role::$role $(($($detail)*))? }),*],
                 returns: Returns::$returns $(($kind))?,
             }
         }),*];
@@ -173,8 +173,8 @@ impl Function {
     }
 
     /// The position of the argument called `name`.
-    pub fn position(self, name: &str) -> Option<usize> {
-        self.params().iter().position(|param| param.name == name)
+    pub fn position(self, name: Arg) -> Option<usize> {
+        self.params().iter().position(|param| param.arg == name)
     }
 
     /// The position of the first argument with this role.

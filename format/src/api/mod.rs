@@ -14,6 +14,7 @@ macro_rules! constant {
 mod table;
 
 pub mod abi;
+mod arg;
 mod constants;
 mod function;
 mod names;
@@ -24,6 +25,7 @@ mod shape;
 mod texts;
 mod updates;
 
+pub use arg::Arg;
 pub use constants::FlagSet;
 pub use function::{Class, Function, Keep, Param, Returns, Signature};
 pub use names::{Answer, Query, build_status_name, enum_name, execution_status_name, status_name};

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::footprint::{Budget, Footprint};
 use super::trace::check_text_length;
 use super::{ProcessOutline, Trace};
-use crate::api::{Class, Function, Kind, Returns};
+use crate::api::{Arg, Class, Function, Kind, Returns};
 use crate::{Call, Handle, Note, Noted, Result, StoredHeader, Value, limits};
 
 /// More devices than any context has.
@@ -108,14 +108,14 @@ impl<'a> RecordedBuild<'a> {
         let call = self.call;
         (
             call.function,
-            call.named("options"),
+            call.named(Arg::options),
             call.input_attachment(),
             call.status,
             self.failed(),
         )
             .hash(&mut hasher);
         // A link is told apart by its programs, which are alike only in like processes.
-        call.named("programs").hash(&mut hasher);
+        call.named(Arg::programs).hash(&mut hasher);
         hasher.finish()
     }
 }
@@ -131,7 +131,7 @@ impl Trace {
         let (mut seen, mut budget) = (FxHashSet::default(), Budget::for_texts(self.size()));
         for build in builds.iter().filter(|build| seen.insert(build.identity())) {
             let logs = build.results.iter().map(|result| result.log);
-            logs.chain([build.call.named("options")])
+            logs.chain([build.call.named(Arg::options)])
                 .try_for_each(|text| budget.spend_on_text(text))?;
         }
         Ok(builds)
@@ -145,7 +145,7 @@ impl Trace {
         let programs = build.header_creations.iter().flatten().chain([&creation]);
         check_text_length(
             programs
-                .filter_map(|call| call.named("strings").content_length())
+                .filter_map(|call| call.named(Arg::strings).content_length())
                 .fold(0, u64::saturating_add),
         )?;
 
@@ -153,23 +153,23 @@ impl Trace {
             .stored_includes(build.call.input_attachment())?
             .unwrap_or_default();
         stored.headers.extend_from_slice(build.misplaced);
-        let names = self.parts(build.call.named("header_names"))?;
+        let names = self.parts(build.call.named(Arg::header_names))?;
         let mut embedded = Vec::new();
         for (name, creation) in names.into_iter().zip(&build.header_creations) {
             if let (Some(path), Some(creation)) = (name, creation) {
                 embedded.push(Header {
                     path,
-                    text: self.content(creation.named("strings"))?,
+                    text: self.content(creation.named(Arg::strings))?,
                 });
             }
         }
         Ok(Some(Build {
             strings: self
-                .parts(creation.named("strings"))?
+                .parts(creation.named(Arg::strings))?
                 .into_iter()
                 .flatten()
                 .collect(),
-            options: self.content(build.call.named("options"))?,
+            options: self.content(build.call.named(Arg::options))?,
             includes: self.includes(stored)?,
             embedded,
         }))
@@ -272,13 +272,13 @@ impl<'a> Gatherer<'a> {
         };
         let creation = creation_of(program, Kind::Program);
         let context = creation_of(
-            creation.unwrap_or(call).named("context").handle(),
+            creation.unwrap_or(call).named(Arg::context).handle(),
             Kind::Context,
         );
         let lists = [Some(call), creation, context]
             .into_iter()
             .flatten()
-            .map(|call| call.named("devices"));
+            .map(|call| call.named(Arg::devices));
         let devices = lists
             .into_iter()
             .find(|list| !list.list().is_empty())
@@ -289,12 +289,12 @@ impl<'a> Gatherer<'a> {
             program,
             creation,
             header_creations: call
-                .named("headers")
+                .named(Arg::headers)
                 .handles()
                 .map(|header| creation_of(header, Kind::Program))
                 .collect(),
             inputs: call
-                .named("programs")
+                .named(Arg::programs)
                 .handles()
                 .filter_map(|input| Some(self.builds[*self.latest.get(&input)?].call.number))
                 .collect(),

@@ -32,7 +32,7 @@ impl Sample {
     }
 
     pub fn seal(&self) {
-        clrr_format::seal(&self.file, |_| false).unwrap();
+        clrr_format::seal(&self.file, self.file.path().parent().unwrap(), |_| false).unwrap();
     }
 
     pub fn bytes(&self) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! Answers that differ, and whether a build seems to depend on them.
 
 use bstr::{BString, ByteSlice};
-use clrr_format::api::{Answer, Query, status_name};
+use clrr_format::api::{Answer, Arg, Query, status_name};
 use clrr_format::until_nul;
 use clrr_source::directive::directives;
 use clrr_source::options::Options;
@@ -26,7 +26,7 @@ pub fn generated_text(replay: &Replay, builds: &Builds) -> Vec<BString> {
                 .map(|it| it.text),
         );
         let creation = builds.all[group.members[0]].creation;
-        let source = creation.and_then(|call| replay.trace.content(call.named("strings")).ok());
+        let source = creation.and_then(|call| replay.trace.content(call.named(Arg::strings)).ok());
         let source = source.unwrap_or_default();
         let lines = directives(&source)
             .filter(|it| it.is("pragma") || (it.is("define") && it.operands.len() <= 2));

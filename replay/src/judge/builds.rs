@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Call, Exit, RecordedBuild, Trace, until_nul};
 use clrr_source::Ending;
 use opencl_sys::*;
@@ -114,7 +114,7 @@ fn is_probe(trace: &Trace, build: &RecordedBuild, creation: &Call) -> bool {
 
 pub fn kernel_name(trace: &Trace, creation: &Call) -> bstr::BString {
     trace
-        .content(creation.named("kernel_name"))
+        .content(creation.named(Arg::kernel_name))
         .unwrap_or_default()
 }
 
@@ -132,7 +132,7 @@ fn facts(trace: &Trace, all: &[RecordedBuild], position: usize) -> Result<BuildF
         function: build.call.function.name().into(),
         copies: 0,
         kernels,
-        options: trace.content(build.call.named("options"))?,
+        options: trace.content(build.call.named(Arg::options))?,
         carried_on: !recorded.is_success() && was_allowed_for(trace, build, &all[position + 1..])?,
         recorded,
     })
@@ -168,7 +168,7 @@ fn recorded_outcome(trace: &Trace, build: &RecordedBuild) -> Result<Outcome> {
 /// Whether the application provoked the failure, or had a way round it.
 fn was_allowed_for(trace: &Trace, build: &RecordedBuild, later: &[RecordedBuild]) -> Result<bool> {
     let source_of =
-        |build: &RecordedBuild| build.creation.map(|call| call.named("strings").clone());
+        |build: &RecordedBuild| build.creation.map(|call| call.named(Arg::strings).clone());
     let mut own = later.iter().take_while(|it| it.process == build.process);
     if build.is_from_source() && own.any(|it| !it.failed() && source_of(it) == source_of(build)) {
         return Ok(true);

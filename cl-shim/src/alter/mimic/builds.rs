@@ -1,7 +1,7 @@
 //! Builds: a recorded one gets its recorded result, and any other the local driver's.
 
 use bstr::{BString, ByteSlice};
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::persona::{Event, KnownBuild, likeness};
 use clrr_format::{Handle, until_nul};
 use clrr_source::{Build, scan_includes};
@@ -19,7 +19,7 @@ impl Mimic {
         let Some(program) = self.objects.get(address) else {
             return call.finish(CL_INVALID_PROGRAM);
         };
-        let options = BString::from(call.named_pointer("options").text().unwrap_or_default());
+        let options = BString::from(call.named_pointer(Arg::options).text().unwrap_or_default());
         let known = self.known_build(call, &program, &options);
         self.objects.put(
             address,
@@ -36,7 +36,7 @@ impl Mimic {
         };
 
         self.report(Event::RecordedBuild, known.call);
-        let callback = ["pfn_notify", "user_data"].map(|name| call.named(name) as usize);
+        let callback = [Arg::pfn_notify, Arg::user_data].map(|name| call.named(name) as usize);
         if known.status == CL_SUCCESS {
             // Its kernels are to run here, so it is built here too.
             let mut words = call.copy_words::<{ Function::MAX_PARAMS }>();
@@ -93,7 +93,7 @@ impl Mimic {
                 embedded,
             },
         );
-        let listed = call.objects("devices");
+        let listed = call.objects(Arg::devices);
         let devices = if listed.is_empty() {
             &program.devices
         } else {
@@ -126,7 +126,10 @@ impl Mimic {
         else {
             return self.use_object(call);
         };
-        let name = call.named_pointer("kernel_name").text().unwrap_or_default();
+        let name = call
+            .named_pointer(Arg::kernel_name)
+            .text()
+            .unwrap_or_default();
         let kernel = known.kernels.iter().find(|kernel| kernel.name == name);
         match kernel {
             _ if known.status != CL_SUCCESS => call.finish(CL_INVALID_PROGRAM_EXECUTABLE),
@@ -161,12 +164,12 @@ impl Mimic {
             &[call.word(0)],
             CL_PROGRAM_NUM_KERNELS,
         );
-        let count = count.unwrap_or(0).min(call.named("num_entries")) as usize;
+        let count = count.unwrap_or(0).min(call.named(Arg::num_entries)) as usize;
         let known = program
             .build
             .as_ref()
             .map_or(&[][..], |&(known, _)| &known.kernels);
-        for address in call.named_pointer("kernels").elements::<usize>(count) {
+        for address in call.named_pointer(Arg::kernels).elements::<usize>(count) {
             let address = address as u64;
             let name = direct
                 .ask(
@@ -189,10 +192,10 @@ impl Mimic {
     pub(super) fn recorded_answer(&self, call: RawCall) -> Option<u64> {
         let (object, query) = (
             self.objects.get(*call.words().first()?)?,
-            call.named("param_name") as u32,
+            call.named(Arg::param_name) as u32,
         );
         let device = self.handle_of(
-            Some(call.named("device"))
+            Some(call.named(Arg::device))
                 .filter(|device| *device != 0)
                 .or(object.devices.first().copied())?,
         );

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use clrr_format::api::{Function, Kind, Property, Role};
+use clrr_format::api::{Arg, Function, Kind, Property, Role};
 use clrr_format::persona::Event;
 use clrr_format::until_nul;
 use opencl_sys::*;
@@ -162,9 +162,12 @@ impl Mimic {
 
     /// The local driver's function, wrapped so that devices are translated for it too.
     pub(super) fn fetch_address(&self, call: RawCall) -> u64 {
-        let name = call.named_pointer("func_name").text().unwrap_or_default();
+        let name = call
+            .named_pointer(Arg::func_name)
+            .text()
+            .unwrap_or_default();
         // Without a platform, it may be the loader's own.
-        let address = if call.named("platform") == 0 {
+        let address = if call.named(Arg::platform) == 0 {
             Some(call.pass_on())
         } else {
             self.send_to_local(call)

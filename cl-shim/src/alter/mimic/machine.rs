@@ -1,6 +1,6 @@
 //! The recorded platforms and devices.
 
-use clrr_format::api::{Answer, Kind, Query, split_texts};
+use clrr_format::api::{Answer, Arg, Kind, Query, split_texts};
 use clrr_format::{Description, Handle};
 use opencl_sys::*;
 
@@ -53,7 +53,7 @@ impl Mimic {
             .map(|platform| self.address_of(platform.handle));
         list(
             call,
-            "platforms",
+            Arg::platforms,
             Ok(platforms.collect()),
             CL_PLATFORM_NOT_FOUND_KHR,
         )
@@ -62,7 +62,7 @@ impl Mimic {
     pub(super) fn list_devices(&self, call: RawCall) -> u64 {
         list(
             call,
-            "devices",
+            Arg::devices,
             self.devices_of(call.word(0), call.word(1)),
             CL_DEVICE_NOT_FOUND,
         )
@@ -103,11 +103,11 @@ impl Mimic {
             });
         };
         let query = call.word(1) as u32;
-        let refusal = self
-            .persona
-            .refusals
-            .get(&(subject.handle, query, call.named("value_size")));
-        if let Some(status) = refusal.filter(|_| call.named("value") != 0) {
+        let refusal =
+            self.persona
+                .refusals
+                .get(&(subject.handle, query, call.named(Arg::value_size)));
+        if let Some(status) = refusal.filter(|_| call.named(Arg::value) != 0) {
             return call.finish(*status);
         }
         match (
@@ -141,11 +141,11 @@ pub fn reply_with(call: RawCall, reply: &Result<bstr::BString, i32>) -> u64 {
 }
 
 /// Answers `clGetPlatformIDs` or `clGetDeviceIDs`, whose list is the argument called `name`.
-fn list(call: RawCall, name: &str, objects: Result<Vec<u64>, i32>, if_none: i32) -> u64 {
+fn list(call: RawCall, name: Arg, objects: Result<Vec<u64>, i32>, if_none: i32) -> u64 {
     let (capacity, list, count) = (
-        call.named("num_entries") as usize,
+        call.named(Arg::num_entries) as usize,
         call.named_pointer(name),
-        call.named_pointer("count_ret"),
+        call.named_pointer(Arg::count_ret),
     );
     let is_malformed = if list.is_null() {
         count.is_null()

@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use clrr_format::api::{Class, Function::*, Kind, Query};
+use clrr_format::api::{Arg, Class, Function::*, Kind, Query};
 use clrr_format::codec;
 use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
 use opencl_sys::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
@@ -114,7 +114,7 @@ impl Mimic {
 
     /// Refuses a call that neither the trace nor a local driver can answer, and reports it.
     fn unanswered(&self, call: RawCall) -> u64 {
-        let query = call.named("param_name") as u32;
+        let query = call.named(Arg::param_name) as u32;
         let subject = call
             .words()
             .first()

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use bstr::BString;
-use clrr_format::api::{Class, Function, Kind, Property, Returns};
+use clrr_format::api::{Arg, Class, Function, Kind, Property, Returns};
 use clrr_format::persona::{KnownBuild, KnownKernel};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
@@ -74,11 +74,13 @@ impl Mimic {
             {
                 Err(CL_INVALID_PLATFORM)
             }
-            Function::clCreateContext => Some(call.objects("devices"))
+            Function::clCreateContext => Some(call.objects(Arg::devices))
                 .filter(|devices| !devices.is_empty())
                 .ok_or(CL_INVALID_VALUE),
-            _ if platform == 0 => self.devices_of(self.first_platform(), call.named("device_type")),
-            _ => self.devices_of(platform, call.named("device_type")),
+            _ if platform == 0 => {
+                self.devices_of(self.first_platform(), call.named(Arg::device_type))
+            }
+            _ => self.devices_of(platform, call.named(Arg::device_type)),
         };
         let devices = match devices {
             Err(status) => return call.finish(status),
@@ -92,7 +94,7 @@ impl Mimic {
             }
             Ok(devices) => devices,
         };
-        let listener = ["pfn_notify", "user_data"].map(|name| call.named(name));
+        let listener = [Arg::pfn_notify, Arg::user_data].map(|name| call.named(name));
         let mut first = [devices[0] as usize];
         let words = [
             call.word(0),
@@ -100,7 +102,7 @@ impl Mimic {
             out(&mut first),
             listener[0],
             listener[1],
-            call.named("errcode_ret"),
+            call.named(Arg::errcode_ret),
         ];
         // SAFETY: these are the application's own arguments, around a list of one device.
         let made = self
@@ -142,21 +144,24 @@ impl Mimic {
             ) => {
                 let properties = call
                     .function
-                    .position("properties")
+                    .position(Arg::properties)
                     .and_then(|position| structure(call, position))
                     .unwrap_or_default();
                 let listed = [
                     Property::devices_in(&properties)
                         .map(|at| properties[at])
                         .collect(),
-                    call.objects("devices"),
-                    Vec::from_iter(Some(call.named("device")).filter(|device| *device != 0)),
+                    call.objects(Arg::devices),
+                    Vec::from_iter(Some(call.named(Arg::device)).filter(|device| *device != 0)),
                 ]
                 .concat();
 
                 (0..listed.len())
                     .filter(|_| result != Some(0))
-                    .for_each(|index| call.named_pointer("binary_status").set(index, CL_SUCCESS));
+                    .for_each(|index| {
+                        call.named_pointer(Arg::binary_status)
+                            .set(index, CL_SUCCESS)
+                    });
                 let object = Object {
                     devices: if listed.is_empty() {
                         parent.devices.clone()
@@ -183,7 +188,7 @@ impl Mimic {
                 .direct()
                 .objects(call.function, &[call.word(0)], CL_PROGRAM_BINARY_SIZES)
         };
-        let answer = match (call.function, call.named("param_name") as u32) {
+        let answer = match (call.function, call.named(Arg::param_name) as u32) {
             (Function::clGetContextInfo, CL_CONTEXT_DEVICES)
             | (Function::clGetProgramInfo, CL_PROGRAM_DEVICES)
             | (Function::clGetSemaphoreInfoKHR, CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bstr::{BString, ByteSlice};
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{RecordedBuild, Trace};
 use clrr_source::{Job, Steps};
 use rustc_hash::FxHashSet;
@@ -53,7 +53,7 @@ impl<'a> Suspect<'a> {
             .filter_map(|unit| trace.load_build(unit).transpose());
         let steps = match self.build.call.function {
             Function::clLinkProgram => {
-                Steps::Link(trace.content(self.build.call.named("options"))?)
+                Steps::Link(trace.content(self.build.call.named(Arg::options))?)
             }
             Function::clCompileProgram => Steps::Compile,
             _ => Steps::Build,

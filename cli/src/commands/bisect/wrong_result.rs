@@ -9,6 +9,7 @@ use anyhow::Result;
 use bstr::BString;
 use clrr_bisect::{Control, ddmin};
 use clrr_format::Trace;
+use clrr_format::api::Arg;
 use clrr_replay::report::{FirstNan, Parting};
 use clrr_replay::{DeviceName, Edits, Replay, Snapshot, Target};
 use clrr_source::options::{Item, Options};
@@ -106,7 +107,7 @@ impl Reference<'_> {
 fn edits_of(trace: &Trace, change: impl Fn(&[u8]) -> BString) -> Result<Edits> {
     let mut edits = Edits::default();
     for build in trace.builds()?.iter().filter(|it| it.is_from_source()) {
-        let options = trace.content(build.call.named("options"))?;
+        let options = trace.content(build.call.named(Arg::options))?;
         let changed = change(&options);
         if changed != options {
             edits.options.insert(build.call.number, changed);
@@ -232,7 +233,7 @@ impl Hunt<'_> {
         else {
             return Ok(None);
         };
-        let options = Options::parse(&trace.content(build.call.named("options"))?);
+        let options = Options::parse(&trace.content(build.call.named(Arg::options))?);
         let keeping = |kept: &[usize]| options.retain(|index| kept.contains(&index)).join();
         let trial = |kept: &[usize]| {
             let edits = Edits {

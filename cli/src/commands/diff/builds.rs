@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
-use clrr_format::api::status_name;
+use clrr_format::api::{Arg, status_name};
 use clrr_format::{Call, RecordedBuild, StoredIncludes, Value};
 use clrr_source::{Ending, KERNEL_FILE, Signature};
 use rustc_hash::FxHashSet;
@@ -40,7 +40,7 @@ impl<'a> Compared<'a> {
         let names = build
             .kernels
             .iter()
-            .map(|call| trace.content(call.named("kernel_name")));
+            .map(|call| trace.content(call.named(Arg::kernel_name)));
         let mut kernels = names.collect::<Result<BTreeSet<_>, _>>()?;
         kernels.retain(|name| !name.is_empty());
         Ok(Compared {
@@ -48,7 +48,7 @@ impl<'a> Compared<'a> {
             input: input_of(build.creation),
             options: side
                 .noise
-                .remove_from(&trace.content(build.call.named("options"))?),
+                .remove_from(&trace.content(build.call.named(Arg::options))?),
             includes: trace
                 .stored_includes(build.call.input_attachment())?
                 .unwrap_or_default(),
@@ -75,7 +75,7 @@ impl<'a> Compared<'a> {
         let names = self
             .side
             .trace
-            .parts(self.build.call.named("header_names"))?;
+            .parts(self.build.call.named(Arg::header_names))?;
         let embedded = names.into_iter().zip(&self.build.header_creations);
         Ok(on_disk
             .chain(
@@ -228,7 +228,8 @@ fn compare_pair(pair @ [a, b]: [&Compared; 2]) -> Result<Section> {
     }
     if a.outcome != b.outcome && section.changes.len() == 1 {
         // With nothing else to explain it, even a scratch path may.
-        let options = |side: &Compared| side.side.trace.content(side.build.call.named("options"));
+        let options =
+            |side: &Compared| side.side.trace.content(side.build.call.named(Arg::options));
         section.options([options(a)?, options(b)?]);
     }
     Ok(section)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bstr::BString;
-use clrr_format::api::{Class, Function};
+use clrr_format::api::{Arg, Class, Function};
 use clrr_format::{Call, Entry, Note, Trace, Value};
 use rustc_hash::FxHashMap;
 
@@ -158,7 +158,7 @@ fn kernel_answers(trace: &Trace) -> Result<BTreeMap<BString, BTreeSet<String>>> 
             left -= 1;
             let (kernel, answer) = (
                 calls.kernel_name(call.arg(0).handle()),
-                call.named_output("value"),
+                call.named_output(Arg::value),
             );
             if let (Some(kernel), Some(query), Value::Bytes(_)) = (kernel, call.query(), answer) {
                 let question = format!("{} of {kernel}", enum_text(query.into()));

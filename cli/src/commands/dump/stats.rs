@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::Result;
-use clrr_format::api::{Class, Function, Kind, Role};
+use clrr_format::api::{Arg, Class, Function, Kind, Role};
 use clrr_format::{Call, Entry, Handle, Trace};
 use indicatif::HumanCount;
 use rustc_hash::FxHashMap;
@@ -109,9 +109,9 @@ impl Objects {
                 .into_iter()
                 .for_each(|object| object.references += 1),
             (Class::Release, _) => self.release(last()),
-            (_, Function::clEnqueueUnmapMemObject) => self.release(call.named("ptr").handle()),
+            (_, Function::clEnqueueUnmapMemObject) => self.release(call.named(Arg::ptr).handle()),
             (_, Function::clEnqueueSVMFree) => call
-                .named("pointers")
+                .named(Arg::pointers)
                 .handles()
                 .step_by(2)
                 .for_each(|handle| self.release(handle)),

@@ -1,7 +1,7 @@
 //! Each argument of a call as a C expression, by its role.
 
 use anyhow::{Context, Result, bail, ensure};
-use clrr_format::api::{Class, Extent, FlagSet, Kind, Property, Role, enum_name};
+use clrr_format::api::{Arg, Class, Extent, FlagSet, Kind, Property, Role, enum_name};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::CL_CONTEXT_PLATFORM;
 
@@ -18,7 +18,7 @@ impl Body<'_> {
         let mut arguments = Vec::new();
         for (position, param) in params.iter().enumerate() {
             let argument = self.argument(call, position, param.role);
-            arguments.push(argument.with_context(|| format!("its argument {}", param.name))?);
+            arguments.push(argument.with_context(|| format!("its argument {}", param.arg.name()))?);
         }
         for (position, param) in params.iter().enumerate() {
             let is_given = *call.arg(position) != Value::Null;
@@ -370,7 +370,7 @@ fn properties_type(call: &Call) -> &'static str {
     match call.function.returns() {
         clrr_format::api::Returns::New(Kind::Queue) => "cl_queue_properties",
         clrr_format::api::Returns::New(Kind::Sampler) => "cl_sampler_properties",
-        _ if call.function.position("packet_size").is_some() => "cl_pipe_properties",
+        _ if call.function.position(Arg::packet_size).is_some() => "cl_pipe_properties",
         _ => "cl_mem_properties",
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bstr::BString;
-use clrr_format::api::{Class, Function, ImageKind, Kind, Returns, status_name};
+use clrr_format::api::{Arg, Class, Function, ImageKind, Kind, Returns, status_name};
 use clrr_format::{Call, Handle, RecordedBuild, Trace, Value};
 use clrr_source::KERNEL_FILE;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -114,7 +114,7 @@ impl<'a> Body<'a> {
     }
 
     pub fn options(&self, call: &Call) -> Result<String> {
-        let recorded = call.named("options");
+        let recorded = call.named(Arg::options);
         let options = self
             .options
             .get(&call.number)
@@ -155,7 +155,7 @@ impl<'a> Body<'a> {
 
     /// Drivers make the kernels of a program in different orders, so each is asked for by name.
     fn add_kernels(&mut self, call: &Call, names: &Calls) -> Result<()> {
-        call.named_output("kernels")
+        call.named_output(Arg::kernels)
             .handles()
             .try_for_each(|kernel| {
                 let name = names
@@ -258,7 +258,7 @@ impl<'a> Body<'a> {
         self.text += &statement(&before, arguments, after);
         self.text += "\n";
         if let Some(name) = &result
-            && function.position("errcode_ret").is_none()
+            && function.position(Arg::errcode_ret).is_none()
         {
             self.line(format_args!(
                 "status = {name} ? CL_SUCCESS : CL_OUT_OF_RESOURCES;"
@@ -280,7 +280,7 @@ impl<'a> Body<'a> {
                 !self.is_held_up(),
                 "it writes to a mapping while another thread holds up a queue"
             );
-            let pointer = self.pointer(call.named("ptr"), length)?;
+            let pointer = self.pointer(call.named(Arg::ptr), length)?;
             let file = self
                 .files
                 .packed(&format!("call-{}.bin", call.number), written)?;
@@ -293,14 +293,14 @@ impl<'a> Body<'a> {
         let made = call.result().handle();
         self.images.extend(new_image(call).map(|kind| (made, kind)));
         self.sizes
-            .extend(call.named("size").int().map(|size| (made, size)));
+            .extend(call.named(Arg::size).int().map(|size| (made, size)));
         if !reads_back(call) {
             objects(call).for_each(|object| _ = self.blank.remove(&object));
         }
         let is_view = objects(call).any(|object| object.kind() == Some(Kind::Mem));
         if matches!(made.kind(), Some(Kind::Mem | Kind::Svm))
             && !is_view
-            && *call.named("host_ptr") == Value::Null
+            && *call.named(Arg::host_ptr) == Value::Null
         {
             self.blank.insert(made);
         }
@@ -313,7 +313,7 @@ impl<'a> Body<'a> {
             let (seen, mapped) = (
                 call.output_attachment(),
                 if made == Handle::NULL {
-                    call.named("ptr")
+                    call.named(Arg::ptr)
                 } else {
                     call.result()
                 },

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use clrr_format::api::{ImageKind, Shape, element_size};
+use clrr_format::api::{Arg, ImageKind, Shape, element_size};
 use clrr_format::{Call, Trace, Value};
 use opencl_sys::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D};
 use rustc_hash::FxHashMap;
@@ -81,8 +81,8 @@ impl<'a> DataFiles<'a> {
 
 /// The kind of image that a call makes, if it makes one.
 pub fn new_image(call: &Call) -> Option<ImageKind> {
-    let &[order, channel_type] = call.named("format").list().first_chunk()?;
-    let object_type = match (call.named("desc").list().first(), call.named("depth")) {
+    let &[order, channel_type] = call.named(Arg::format).list().first_chunk()?;
+    let object_type = match (call.named(Arg::desc).list().first(), call.named(Arg::depth)) {
         (Some(object_type), _) => *object_type as u32,
         (None, Value::Null) => CL_MEM_OBJECT_IMAGE2D,
         (None, _) => CL_MEM_OBJECT_IMAGE3D,

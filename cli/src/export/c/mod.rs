@@ -12,11 +12,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
-use clrr_format::api::{Kind, status_name};
+use body::Body;
+use clrr_format::api::{Arg, Kind, status_name};
 use clrr_format::{Description, Trace};
 use opencl_sys::{CL_DEVICE_NAME, CL_MAX_SIZE_RESTRICTION_EXCEEDED};
-
-use body::Body;
 use plan::Plan;
 
 #[derive(Template)]
@@ -70,9 +69,9 @@ pub fn write(trace: &Trace, call: Option<u64>, folder: &Path) -> Result<Vec<Stri
 fn recorded_device<'a>(trace: &'a Trace, plan: &Plan) -> Result<Option<&'a Description>> {
     let outline = &trace.outline()?.processes[plan.process];
     let named = plan.calls.iter().rev().flat_map(|call| {
-        call.named("devices")
+        call.named(Arg::devices)
             .handles()
-            .chain([call.named("device").handle()])
+            .chain([call.named(Arg::device).handle()])
     });
     let mut devices = named.filter(|handle| handle.kind() == Some(Kind::Device));
     Ok(devices.find_map(|device| outline.description(device)))

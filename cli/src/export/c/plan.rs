@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use clrr_format::api::{Class, Function, Kind, Role};
+use clrr_format::api::{Arg, Class, Function, Kind, Role};
 use clrr_format::{Call, Entry, Handle, Note, RecordedBuild, Trace, Value};
 use rustc_hash::FxHashMap;
 
@@ -213,7 +213,8 @@ pub fn is_supported(function: Function) -> bool {
 /// Nothing is ever released, and one device stands for all.
 fn has_effect(call: &Call) -> bool {
     let function = call.function;
-    let is_callback = function.class() == Class::Set && function.position("pfn_notify").is_some();
+    let is_callback =
+        function.class() == Class::Set && function.position(Arg::pfn_notify).is_some();
     call.succeeded()
         && !matches!(
             function.class(),
@@ -257,7 +258,7 @@ fn fill_in_late_data(trace: &Trace, process: usize, calls: &mut [Call]) -> Resul
 /// For a call on its own, which has nothing to wait for.
 fn without_events(call: &Call) -> Call {
     let mut call = call.clone();
-    if let Some(position) = call.function.position("wait_list")
+    if let Some(position) = call.function.position(Arg::wait_list)
         && let Role::Handles(_, count) = call.function.params()[position].role
         && !call.arg(position).list().is_empty()
     {
@@ -285,7 +286,7 @@ pub fn objects(call: &Call) -> impl Iterator<Item = Handle> {
 
 /// The objects that a call makes, other than the event of a command.
 fn results(call: &Call) -> impl Iterator<Item = Handle> {
-    call.named_output("kernels")
+    call.named_output(Arg::kernels)
         .handles()
         .chain([call.result().handle()])
         .filter(|handle| handle.kind().is_some())

@@ -1,7 +1,7 @@
 //! Recorded values as arguments, by their roles. Nothing recorded is trusted as a pointer or a size.
 
 use bstr::BString;
-use clrr_format::api::{CallbackKind, Class, Function, Kind, Property, Role};
+use clrr_format::api::{Arg, CallbackKind, Class, Function, Kind, Property, Role};
 use clrr_format::{Call, Handle, Value, limits};
 use opencl_sys::*;
 
@@ -198,7 +198,7 @@ impl Player<'_> {
             }
             ExecInfo(_, size) => self.content(value, position, number(call, size), frame)?,
             Svms(counted) if count(call, counted)? <= list.len() / 2 => {
-                for (pair, &size) in list.chunks_exact(2).zip(call.named("sizes").list()) {
+                for (pair, &size) in list.chunks_exact(2).zip(call.named(Arg::sizes).list()) {
                     self.address_in(clrr_format::Handle(pair[0]), pair[1], size)?;
                 }
                 self.pointers(list, position, frame)?

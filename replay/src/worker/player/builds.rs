@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
-use clrr_format::api::{Class, Function, Kind, Returns};
+use clrr_format::api::{Arg, Class, Function, Kind, Returns};
 use clrr_format::{Call, Handle, Value};
 use clrr_source::{Ending, LaidOut};
 use opencl_sys::*;
@@ -75,7 +75,9 @@ impl Player<'_> {
             .transpose()?;
         let (guard, is_link) = (self.worker.guard, call.function == Function::clLinkProgram);
         match laid_out {
-            None if is_link => guard.permit_options(&self.trace.content(call.named("options"))?)?,
+            None if is_link => {
+                guard.permit_options(&self.trace.content(call.named(Arg::options))?)?
+            }
             None => guard.permit("it builds a binary or IL")?,
             Some(_) => {}
         }
@@ -84,9 +86,9 @@ impl Player<'_> {
             .map(|it| self.relocate(call, it, frame))
             .transpose()?;
         // The build is over when the call returns, and the callback's own calls come after it.
-        if *call.named("pfn_notify") != Value::Null {
-            frame.set("pfn_notify", 0);
-            frame.set("user_data", 0);
+        if *call.named(Arg::pfn_notify) != Value::Null {
+            frame.set(Arg::pfn_notify, 0);
+            frame.set(Arg::user_data, 0);
         }
         let output = self.worker.start_listening()?;
         let status = self.invoke(frame)?;
@@ -153,8 +155,8 @@ impl Player<'_> {
             self.findings.adapted(adaptation)?;
         }
         let position = |name| call.function.position(name).unwrap_or_default();
-        if *call.named("options") != Value::Null || !laid_out.options.is_empty() {
-            frame.bytes(position("options"), &laid_out.options, 0);
+        if *call.named(Arg::options) != Value::Null || !laid_out.options.is_empty() {
+            frame.bytes(position(Arg::options), &laid_out.options, 0);
         }
         let handle = call.arg(0).handle();
         let context = self
@@ -170,7 +172,7 @@ impl Player<'_> {
             .and_then(|build| build.creation);
         let recorded = self
             .trace
-            .parts(creation.map_or(&Value::Null, |it| it.named("strings")))?;
+            .parts(creation.map_or(&Value::Null, |it| it.named(Arg::strings)))?;
         if !recorded.iter().flatten().eq(&laid_out.strings)
             || self.programs.replaced.contains(&handle)
             // The driver must get the very source that was checked, whatever else the trace says.
@@ -181,9 +183,9 @@ impl Player<'_> {
             self.programs.replaced.insert(handle);
         }
         // A call that lists its headers wrongly stays as it is.
-        let is_whole = laid_out.embedded.len() == call.named("headers").list().len();
-        let has_lists = call.named("num_headers").int() == Some(laid_out.embedded.len() as u64);
-        let is_checked = (is_whole && has_lists) || call.named("headers").list().is_empty();
+        let is_whole = laid_out.embedded.len() == call.named(Arg::headers).list().len();
+        let has_lists = call.named(Arg::num_headers).int() == Some(laid_out.embedded.len() as u64);
+        let is_checked = (is_whole && has_lists) || call.named(Arg::headers).list().is_empty();
         if !is_checked {
             self.worker
                 .guard
@@ -198,7 +200,7 @@ impl Player<'_> {
             .map(|it| std::slice::from_ref(&it.text));
         let headers = texts.map(new_program).collect::<Tried<Vec<_>>>()?;
         frame.list(
-            position("headers"),
+            position(Arg::headers),
             &headers.iter().map(|it| it.0).collect::<Vec<_>>(),
             0,
         );
@@ -212,7 +214,7 @@ impl Player<'_> {
             .iter()
             .map(|name| name.as_ptr() as u64)
             .collect();
-        frame.list(position("header_names"), &names, 0);
+        frame.list(position(Arg::header_names), &names, 0);
         Ok(headers)
     }
 

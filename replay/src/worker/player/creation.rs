@@ -1,6 +1,6 @@
 //! Calls that make objects, and what they need on a device other than the recorded one.
 
-use clrr_format::api::{FlagSet, Function, Kind, Returns, Role};
+use clrr_format::api::{Arg, FlagSet, Function, Kind, Returns, Role};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::*;
 
@@ -13,13 +13,13 @@ use crate::worker::driver::{Object, message_callback};
 /// Whether the call makes memory that the application gives no contents.
 fn is_fresh(call: &Call, kind: Kind) -> bool {
     let is_view = call
-        .named("desc")
+        .named(Arg::desc)
         .list()
         .get(9)
         .is_some_and(|&memory| memory != 0);
     let host = call
         .function
-        .position("host_ptr")
+        .position(Arg::host_ptr)
         .map(|position| call.arg(position));
     kind == Kind::Svm || (host == Some(&Value::Null) && !is_view)
 }
@@ -35,7 +35,7 @@ impl Player<'_> {
         {
             return Ok(status);
         }
-        if call.function.position("il").is_some() {
+        if call.function.position(Arg::il).is_some() {
             self.worker.guard.permit("it loads IL")?;
         }
         match kind {
@@ -43,7 +43,7 @@ impl Player<'_> {
             Kind::Context => self.adapt_context(call, frame)?,
             Kind::Queue => self.adapt_queue(call, frame)?,
             Kind::Mem if self.plan.pass.is_step() => frame
-                .word("flags")
+                .word(Arg::flags)
                 .into_iter()
                 .for_each(|flags| *flags &= !HOST_ACCESS),
             Kind::Svm => self.check_allocation(call)?,
@@ -57,7 +57,7 @@ impl Player<'_> {
         };
         if self.objects.adopt(handle, kind, object, parent) {
             match kind {
-                Kind::Kernel => self.kernel_made(handle, call.named("kernel").handle()),
+                Kind::Kernel => self.kernel_made(handle, call.named(Arg::kernel).handle()),
                 Kind::Event => self.waits.open_user_event(handle),
                 Kind::Mem => self.memory_made(call, object, frame),
                 Kind::CommandBuffer => self.commands_made(call, handle, frame),
@@ -106,7 +106,7 @@ impl Player<'_> {
     }
 
     pub(super) fn note_device_type(&mut self, call: &Call) -> Result<()> {
-        let asked = call.named("device_type").int().unwrap_or(0);
+        let asked = call.named(Arg::device_type).int().unwrap_or(0);
         let own = self
             .device
             .number(Function::clGetDeviceInfo, self.device.id, CL_DEVICE_TYPE);
@@ -128,8 +128,8 @@ impl Player<'_> {
             frame.list(2, &[self.device.id.0], 0);
             frame.room(5, 1);
         }
-        frame.set("pfn_notify", message_callback());
-        frame.set("user_data", 0);
+        frame.set(Arg::pfn_notify, message_callback());
+        frame.set(Arg::user_data, 0);
         Ok(())
     }
 
@@ -145,7 +145,7 @@ impl Player<'_> {
             return Ok(());
         }
         let key = CL_QUEUE_PROPERTIES.into();
-        let pairs = call.named("properties").list().chunks_exact(2);
+        let pairs = call.named(Arg::properties).list().chunks_exact(2);
         let (bits, others): (Vec<_>, Vec<_>) = pairs.partition(|pair| pair[0] == key);
         let bits = bits.first().map_or(0, |pair| pair[1]) | profiling;
         if self.address(call.function).is_none() {

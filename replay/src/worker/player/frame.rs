@@ -1,6 +1,6 @@
 //! The arguments of one call, and the memory that they point to. One frame serves every call.
 
-use clrr_format::api::{Function, Role, Shape};
+use clrr_format::api::{Arg, Function, Role, Shape};
 use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 
 use super::memory::Block;
@@ -82,17 +82,17 @@ impl Frame {
         }
     }
 
-    pub fn word(&mut self, name: &str) -> Option<&mut u64> {
+    pub fn word(&mut self, name: Arg) -> Option<&mut u64> {
         Some(&mut self.words[self.function.position(name)?])
     }
 
     /// Sets the argument, if the function has it.
-    pub fn set(&mut self, name: &str, word: u64) {
+    pub fn set(&mut self, name: Arg, word: u64) {
         self.word(name).into_iter().for_each(|place| *place = word);
     }
 
     /// The first word that the argument points to, or 0.
-    pub fn output(&self, name: &str) -> u64 {
+    pub fn output(&self, name: Arg) -> u64 {
         let slot = self
             .function
             .position(name)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bstr::BString;
-use clrr_format::api::{Function, Kind};
+use clrr_format::api::{Arg, Function, Kind};
 use clrr_format::{Call, Handle, Note, ProcessOutline, Value};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
@@ -308,7 +308,7 @@ impl Player<'_> {
         if self.is_left_out(call) {
             return self.stand_in_for(call, frame);
         }
-        let handle = call.named("kernel").handle();
+        let handle = call.named(Arg::kernel).handle();
         let row = self.note_uses(call, handle)?;
         if self.is_blind && self.kernels.blind_since.is_none() {
             self.findings.tell(Finding::Blind(call.number))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use clrr_format::api::{Extent, Function, ImageKind, Kind, Role, Shape};
+use clrr_format::api::{Arg, Extent, Function, ImageKind, Kind, Role, Shape};
 use clrr_format::{Call, Handle, Value, limits};
 use memmap2::MmapMut;
 use opencl_sys::*;
@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 use super::frame::{Frame, Host};
 use super::transfers::Mapping;
 use super::{Player, Skip, Tried};
-
 use crate::worker::driver::{Device, Object, address_of};
 
 /// How much used host memory is kept for the next transfers, as new pages are slow.
@@ -147,7 +146,7 @@ impl Player<'_> {
         let size = self
             .device
             .number(Function::clGetMemObjectInfo, buffer, CL_MEM_SIZE);
-        let answer = self.trace.content(call.named_output("value"))?;
+        let answer = self.trace.content(call.named_output(Arg::value))?;
         for start in answer.as_chunks().0.iter().copied().map(u64::from_le_bytes) {
             self.memory
                 .note_range(start, start.saturating_add(size.unwrap_or(0)));
@@ -179,7 +178,7 @@ impl Player<'_> {
     ) -> Tried<()> {
         let image = |image| image_kind(self.device, self.objects.get(image, Kind::Mem).ok()?);
         let shape = role.extent().and_then(|extent| call.shape(extent, image));
-        let size = call.named("size").int();
+        let size = call.named(Arg::size).int();
         frame.words[position] = match (call.arg(position), shape) {
             (&Value::Pointer(handle, offset), _)
                 if role == Role::Svm || shape.is_some() || size == Some(0) =>
@@ -277,7 +276,7 @@ impl Player<'_> {
             // SAFETY: the pointer is the box below, and the driver calls this once.
             drop(unsafe { Box::from_raw(block) });
         }
-        let flags = call.named("flags").int().unwrap_or(0);
+        let flags = call.named(Arg::flags).int().unwrap_or(0);
         if let Some(host) = frame.hosts.pop_if(|_| flags & CL_MEM_USE_HOST_PTR != 0) {
             let words = [
                 memory.0,
@@ -294,7 +293,7 @@ impl Player<'_> {
 
     pub(super) fn check_allocation(&mut self, call: &Call) -> Tried<()> {
         let is_fine_grained =
-            call.named("flags").int().unwrap_or(0) & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+            call.named(Arg::flags).int().unwrap_or(0) & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
         if call.function == Function::clSVMAllocWithPropertiesKHR && !self.plan.is_same_device {
             return Err(Skip::Cannot(
                 "each driver numbers its types of shared virtual memory in its own way".into(),
@@ -336,7 +335,7 @@ impl Player<'_> {
     pub(super) fn allocation_made(&mut self, call: &Call) {
         let (handle, size) = (
             call.result().handle(),
-            call.named("size").int().unwrap_or(0),
+            call.named(Arg::size).int().unwrap_or(0),
         );
         let start = call
             .output_attachment()

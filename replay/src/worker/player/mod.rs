@@ -17,7 +17,7 @@ mod types;
 mod updates;
 mod waits;
 
-use clrr_format::api::{Class, Function, Kind, Returns};
+use clrr_format::api::{Arg, Class, Function, Kind, Returns};
 use clrr_format::{Call, Entry, Handle, Note, Process, ProcessOutline, Trace, Value};
 use opencl_sys::{CL_PLATFORM_VERSION, CL_SUCCESS};
 use rustc_hash::FxHashMap;
@@ -311,7 +311,7 @@ impl Player<'_> {
         let (handle, class) = (call.arg(0).handle(), call.function.class());
         if call.function.params().len() > 1 {
             let status = self.invoke(frame)?;
-            self.forget_allocation(call.named("ptr").handle());
+            self.forget_allocation(call.named(Arg::ptr).handle());
             return Ok(status);
         }
         // Sub-devices are kept to the end, and root devices are not counted.
@@ -345,8 +345,8 @@ impl Player<'_> {
             Function::clSetUserEventStatus => self.waits.close_user_event(subject),
             Function::clSetEventCallback => self.expect_callback(subject),
             _ => {
-                if let Some(recorded) = call.named_output("sync_point").int() {
-                    let here = frame.output("sync_point") as u32;
+                if let Some(recorded) = call.named_output(Arg::sync_point).int() {
+                    let here = frame.output(Arg::sync_point) as u32;
                     self.sync_points.insert((subject, recorded), here);
                 }
             }

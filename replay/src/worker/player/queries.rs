@@ -1,6 +1,6 @@
 //! Info queries, and how their answers compare with the recorded ones.
 
-use clrr_format::api::{Answer, Function, Kind, Query, Returns, gather_texts, split_texts};
+use clrr_format::api::{Answer, Arg, Function, Kind, Query, Returns, gather_texts, split_texts};
 use clrr_format::{Call, Value, until_nul};
 use opencl_sys::*;
 use rustc_hash::FxHashSet;
@@ -46,7 +46,7 @@ impl Player<'_> {
         let Some(query) = call.query() else {
             if call.function == Function::clGetDeviceIDs && call.succeeded() {
                 self.note_device_type(call)?;
-                frame.set("device_type", CL_DEVICE_TYPE_ALL);
+                frame.set(Arg::device_type, CL_DEVICE_TYPE_ALL);
             }
             return self.invoke(frame);
         };
@@ -70,8 +70,7 @@ impl Player<'_> {
             self.queries.sized.insert(query);
             return Ok(());
         }
-        let is_complete =
-            || matches!(call.named_output("value"), Value::Bytes(status) if status[..] == [0; 4]);
+        let is_complete = || matches!(call.named_output(Arg::value), Value::Bytes(status) if status[..] == [0; 4]);
         match call.function {
             Function::clGetEventInfo
                 if query == CL_EVENT_COMMAND_EXECUTION_STATUS && is_complete() =>
@@ -130,7 +129,7 @@ impl Player<'_> {
         if status != CL_SUCCESS {
             return Ok(status);
         }
-        frame.words[at - 1] = frame.output("size_ret");
+        frame.words[at - 1] = frame.output(Arg::size_ret);
         frame.byte_room(at, frame.words[at - 1] as usize);
         self.invoke(frame)
     }
@@ -164,7 +163,7 @@ impl Player<'_> {
     }
 
     fn compare_answer(&mut self, call: &Call, query: u32, status: i32, frame: &Frame) -> Tried<()> {
-        let (recorded, known) = (call.named_output("value"), Query::find(query));
+        let (recorded, known) = (call.named_output(Arg::value), Query::find(query));
         if recorded.content_length().is_none()
             || known.is_some_and(Query::is_volatile)
             || self.queries.told.contains(&query)
@@ -174,7 +173,7 @@ impl Player<'_> {
         }
         let recorded = self.trace.content(recorded)?;
         let room: &[u8] = bytemuck::cast_slice(frame.slot(call.function.params().len() - 2));
-        let here = &room[..room.len().min(frame.output("size_ret") as usize)];
+        let here = &room[..room.len().min(frame.output(Arg::size_ret) as usize)];
         let answer = known.map(|query| query.answer);
         // SAFETY: the driver has just answered with pointers to strings.
         let texts = (answer == Some(Answer::Texts) && status == CL_SUCCESS)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::PathBuf;
 
-use clrr_format::api::{Function, Shape};
+use clrr_format::api::{Arg, Function, Shape};
 use clrr_format::{Call, Handle, Value};
 
 use super::Player;
@@ -120,7 +120,7 @@ impl Player<'_> {
         piece: &[u8],
         start: usize,
     ) -> Result<()> {
-        let names = ["buffer", "image", "memobj", "dst_ptr", "ptr"];
+        let names = [Arg::buffer, Arg::image, Arg::memobj, Arg::dst_ptr, Arg::ptr];
         let target = names
             .into_iter()
             .map(|name| call.named(name).handle())
@@ -138,7 +138,7 @@ impl Player<'_> {
         };
         let (last_used_as, element) = self.argument(&used);
         let element = self.channel_of(target).unwrap_or(element);
-        let start = start.saturating_add(call.named("offset").int().unwrap_or(0) as usize);
+        let start = start.saturating_add(call.named(Arg::offset).int().unwrap_or(0) as usize);
         let Some(index) = element
             .nans(piece)
             .next()

@@ -1,12 +1,11 @@
 //! Running one launch alone, and showing its memory before and after.
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Call, Handle, fingerprint};
 use opencl_sys::CL_SUCCESS;
 
 use super::frame::Frame;
 use super::kernels::Use;
-
 use super::read_backs::may_hold_nan;
 use super::{Player, Skip, Tried};
 use crate::Error;
@@ -162,7 +161,7 @@ impl Player<'_> {
             )
             .map_err(unreadable)?;
         }
-        for name in ["num_events", "wait_list", "event"] {
+        for name in [Arg::num_events, Arg::wait_list, Arg::event] {
             frame.set(name, 0);
         }
         self.invoke(frame)?;
@@ -178,7 +177,7 @@ impl Player<'_> {
     }
 
     fn buffers_of(&self, call: &Call) -> Vec<Buffer> {
-        let kernel_handle = call.named("kernel").handle();
+        let kernel_handle = call.named(Arg::kernel).handle();
         let mut buffers: Vec<Buffer> = Vec::new();
         let Some(kernel) = self.objects.kernels.get(&kernel_handle) else {
             return buffers;

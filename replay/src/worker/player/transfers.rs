@@ -1,6 +1,6 @@
 //! Commands other than launches: transfers, maps and markers.
 
-use clrr_format::api::{Class, Function, Kind, Role, Shape};
+use clrr_format::api::{Arg, Class, Function, Kind, Role, Shape};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::*;
 
@@ -25,12 +25,12 @@ pub struct Mapping {
 /// The argument that a command takes data from.
 fn source_of(call: &Call) -> &Value {
     let names = [
-        "src_buffer",
-        "src_image",
-        "src_ptr",
-        "buffer",
-        "image",
-        "ptr",
+        Arg::src_buffer,
+        Arg::src_image,
+        Arg::src_ptr,
+        Arg::buffer,
+        Arg::image,
+        Arg::ptr,
     ];
     let position = names
         .into_iter()
@@ -56,7 +56,7 @@ impl Player<'_> {
         let was_blocking = blocking.is_some_and(|position| frame.words[position] != 0);
         let is_deferred = was_blocking && self.waits.has_open_user_event();
         if is_deferred {
-            frame.set("blocking", 0);
+            frame.set(Arg::blocking, 0);
         } else if was_blocking {
             self.before_blocking();
         }
@@ -89,16 +89,16 @@ impl Player<'_> {
         frame: &mut Frame,
         is_followed: bool,
     ) -> Tried<(i32, Option<Object>)> {
-        if let Some(position) = frame.function.position("event").filter(|_| is_followed) {
+        if let Some(position) = frame.function.position(Arg::event).filter(|_| is_followed) {
             frame.room(position, 1);
         }
         let status = self.invoke(frame)?;
-        let event = Object(frame.output("event"));
+        let event = Object(frame.output(Arg::event));
         if status != CL_SUCCESS || event.0 == 0 {
             return Ok((status, None));
         }
         let followed = is_followed && self.device.on(Function::clRetainEvent, event).is_ok();
-        let handle = call.named_output("event").handle();
+        let handle = call.named_output(Arg::event).handle();
         self.objects
             .adopt(handle, Kind::Event, event, call.arg(0).handle());
         Ok((status, followed.then_some(event)))
@@ -106,7 +106,10 @@ impl Player<'_> {
 
     fn read_back(&self, call: &Call, expected: &Value, place: Place) -> ReadBack {
         let source = source_of(call);
-        let offset = call.named("offset").int().unwrap_or(mapping_key(source).1);
+        let offset = call
+            .named(Arg::offset)
+            .int()
+            .unwrap_or(mapping_key(source).1);
         ReadBack {
             call: call.number,
             function: call.function,
@@ -125,12 +128,13 @@ impl Player<'_> {
 
     /// Follows a command that is neither a map nor an unmap.
     fn copied(&mut self, call: &Call, frame: &Frame) -> Option<ReadBack> {
-        if call.function == Function::clEnqueueSVMFree && *call.named("pfn_free") == Value::Null {
-            let handles = call.named("pointers").handles().step_by(2);
+        if call.function == Function::clEnqueueSVMFree && *call.named(Arg::pfn_free) == Value::Null
+        {
+            let handles = call.named(Arg::pointers).handles().step_by(2);
             handles.for_each(|handle| self.forget_allocation(handle));
         }
         // A copy holds what its source held.
-        let names = ["dst_buffer", "dst_ptr"].map(|name| call.named(name).handle());
+        let names = [Arg::dst_buffer, Arg::dst_ptr].map(|name| call.named(name).handle());
         if let Some(&copy) = names.iter().find(|handle| handle.kind().is_some())
             && let Some(used) = self
                 .objects
@@ -153,28 +157,30 @@ impl Player<'_> {
 
     fn mapped(&mut self, call: &Call, frame: &Frame, event: Option<Object>) -> Option<ReadBack> {
         let (key, address, memory) = match call.function {
-            Function::clEnqueueSVMMap => {
-                (mapping_key(call.named("ptr")), frame.words[3], Handle::NULL)
-            }
+            Function::clEnqueueSVMMap => (
+                mapping_key(call.named(Arg::ptr)),
+                frame.words[3],
+                Handle::NULL,
+            ),
             _ => (
                 mapping_key(call.result()),
                 frame.result,
                 call.arg(1).handle(),
             ),
         };
-        let shape = match call.named("region").list().first_chunk() {
+        let shape = match call.named(Arg::region).list().first_chunk() {
             Some(&region) => {
                 let kind = image_kind(self.device, Object(frame.words[1]))?;
                 Shape::image(
                     kind,
                     region,
-                    frame.output("row_pitch"),
-                    frame.output("slice_pitch"),
+                    frame.output(Arg::row_pitch),
+                    frame.output(Arg::slice_pitch),
                 )
             }
-            None => Shape::linear(call.named("size").int()?),
+            None => Shape::linear(call.named(Arg::size).int()?),
         };
-        let flags = call.named("map_flags").int()?;
+        let flags = call.named(Arg::map_flags).int()?;
         let mapping = Mapping {
             address,
             shape: shape.filter(|_| address != 0)?,
@@ -190,14 +196,14 @@ impl Player<'_> {
     }
 
     pub(super) fn mapped_address(&self, call: &Call) -> Tried<u64> {
-        let pointer = call.named("ptr");
+        let pointer = call.named(Arg::ptr);
         let mapping = self.memory.mappings.get(&mapping_key(pointer));
         mapping.map(|mapping| mapping.address).ok_or(Skip::Missing)
     }
 
     /// Writes what the application could have written to a mapping.
     fn write_mapped(&mut self, call: &Call) -> Tried<()> {
-        let mapping = self.memory.mappings.get(&mapping_key(call.named("ptr")));
+        let mapping = self.memory.mappings.get(&mapping_key(call.named(Arg::ptr)));
         let Some(&Mapping {
             address,
             shape,
@@ -226,7 +232,7 @@ impl Player<'_> {
         let mapping = self
             .memory
             .mappings
-            .remove(&mapping_key(call.named("ptr")))?;
+            .remove(&mapping_key(call.named(Arg::ptr)))?;
         mapping
             .event
             .inspect(|&event| self.objects.give_back(Kind::Event, event));

@@ -1,6 +1,6 @@
 //! The mutable commands of command buffers, and updates to them.
 
-use clrr_format::api::{Function, Kind, Setting, Update};
+use clrr_format::api::{Arg, Function, Kind, Setting, Update};
 use clrr_format::{Call, Handle, Value};
 
 use super::arguments::{pair, too_short};
@@ -12,20 +12,20 @@ impl Player<'_> {
     /// Takes the commands that a call has put in `buffer`, or copied there.
     pub(super) fn commands_made(&mut self, call: &Call, buffer: Handle, frame: &Frame) {
         let (command, object) = (
-            call.named_output("mutable_handle").handle(),
-            frame.output("mutable_handle"),
+            call.named_output(Arg::mutable_handle).handle(),
+            frame.output(Arg::mutable_handle),
         );
         self.objects.adopt_command(
             buffer,
             command,
             Object(object),
-            call.named("kernel").handle(),
+            call.named(Arg::kernel).handle(),
         );
-        let Some(position) = call.function.position("handles_ret") else {
+        let Some(position) = call.function.position(Arg::handles_ret) else {
             return;
         };
         let copies = call.output(position).handles().zip(frame.slot(position));
-        for ((copy, &object), original) in copies.zip(call.named("handles").handles()) {
+        for ((copy, &object), original) in copies.zip(call.named(Arg::handles).handles()) {
             let kernel = self.objects.ancestor(original, Kind::Kernel);
             self.objects
                 .adopt_command(buffer, copy, Object(object), kernel);

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use clrr_format::api::{Function, Kind};
+use clrr_format::api::{Arg, Function, Kind};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -70,7 +70,7 @@ impl Waits {
             Function::clEnqueueWaitSemaphoresKHR => -1,
             _ => return,
         };
-        for semaphore in call.named("semaphores").handles() {
+        for semaphore in call.named(Arg::semaphores).handles() {
             let signals = self.signals.entry(semaphore).or_default();
             *signals += step;
             match *signals {
