@@ -5,10 +5,10 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use clrr_format::{Error, Trace, limits};
+use clrr_format::{Error, Trace};
+use clrr_report::output::note;
 
 use crate::launch;
-use crate::output::note;
 use crate::staging::Staging;
 
 pub const EXTENSION: &str = "cltrace";
@@ -74,22 +74,6 @@ fn advice(path: &Path, error: &Error) -> Option<String> {
         _ => return None,
     };
     Some(advice.into())
-}
-
-/// How much text a command goes through. Content is stored once, so a tiny file can name terabytes.
-pub struct Allowance(u64);
-
-impl Allowance {
-    pub fn of(trace: &Trace) -> Allowance {
-        let expanded = trace.size().saturating_mul(limits::EXPANSION);
-        Allowance(expanded.saturating_add(4 * limits::TEXT as u64))
-    }
-
-    pub fn take(&mut self, bytes: u64) -> Result<()> {
-        let refusal = "the trace repeats far more content than any recording of its size";
-        self.0 = self.0.checked_sub(bytes).context(refusal)?;
-        Ok(())
-    }
 }
 
 /// A file or folder that appears at its path only once it is whole. Dropping it leaves nothing.

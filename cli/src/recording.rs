@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
+use clrr_analysis::summary::cached_programs;
+use clrr_analysis::words::{count, size};
+use clrr_analysis::{Analysis, quote};
 use clrr_format::{Error, Exit, Run, Sealed, TraceFile, settings};
+use clrr_report::output::note;
 
 use crate::files::{EXTENSION, folder_of};
 use crate::launch::{Application, Variables};
-use crate::output::note;
-use crate::present::quote;
-use crate::present::words::{count, size};
 use crate::sealing::{self, Drivers};
-use crate::summary::cached_programs;
 
 /// Less would not hold the description of the devices and a few chunks.
 const SMALLEST_BOUND: ByteSize = ByteSize::mib(1);
@@ -221,7 +221,7 @@ impl Recording {
                 count(dropped, "older call")
             );
         }
-        if let cached @ 1.. = cached_programs(&trace.builds()?) {
+        if let cached @ 1.. = cached_programs(&Analysis::of(&trace)?.builds) {
             message += &format!(
                 ". It lacks the source of {}; to replay on other devices, record with --no-binaries",
                 count(cached, "cached program")

@@ -72,12 +72,12 @@ fn remove(folder: &Path) {
 
 fn start_janitor(folder: &Path) -> io::Result<Child> {
     let mut command = Command::new(std::env::current_exe()?);
-    clrr_replay::separate(command.args(["worker", "--janitor"]).arg(folder));
+    clrr_replay::separate(command.args(["janitor", "--"]).arg(folder));
     let quiet = command.stdout(Stdio::null()).stderr(Stdio::null());
     quiet.stdin(Stdio::piped()).spawn()
 }
 
-/// This is `clrr worker --janitor`.
+/// This is `clrr janitor`.
 pub fn serve_as_janitor(folder: &Path) -> io::Result<()> {
     let name = folder.file_name().unwrap_or_default();
     if !name.as_encoded_bytes().starts_with(b".clrr-") {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
+use clrr_analysis::quote;
 
 use crate::commands::Command;
 use crate::files::is_named_as_a_trace;
 use crate::launch;
-use crate::present::quote;
 
 pub const FIRST_STEPS: &str = "\
 Where it fails:

@@ -21,6 +21,8 @@ pub const EVENTS_FILE: &str = "events";
 pub struct Persona {
     pub platforms: Vec<Description>,
     pub devices: Vec<Description>,
+    /// The names of the platforms of which the trace has only what the application saw.
+    pub partly_described: Vec<BString>,
     /// The status of each query that has an answer but was refused, by subject, query and buffer size.
     pub refusals: BTreeMap<(Handle, u32, u64), i32>,
     /// Whether the loader refused a null platform, where others take the first.

@@ -24,8 +24,6 @@ const TICK: Duration = Duration::from_millis(50);
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a worker that has stopped talking may take to end.
 const LAST_WORDS: Duration = Duration::from_secs(2);
-/// SIGHUP, SIGINT and SIGTERM come from a person or a batch system, and not from a driver.
-const ASKED_TO_END: [i32; 3] = [1, 2, 15];
 const TRACE_COPY: &str = "trace";
 
 /// `None` is the end of a stream.
@@ -199,7 +197,7 @@ impl Keeper<'_> {
 
     fn report(&mut self, ending: Ending) -> io::Result<()> {
         (self.worker, self.watch) = (None, None);
-        if matches!(ending, Ending::Signal(signal) if ASKED_TO_END.contains(&signal)) {
+        if matches!(ending, Ending::Signal(signal) if clrr_analysis::is_sent(signal)) {
             return Err(io::Error::other("the worker was stopped from outside"));
         }
         tell_caller(&Reply::Died(Death {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bstr::ByteSlice;
+use clrr_analysis::{Course, RunEnd};
 use clrr_format::api::{Arg, Class, Function, Kind};
 use clrr_format::{Call, Description, Handle, Note, ProcessOutline, Trace};
 use opencl_sys::*;
@@ -102,9 +103,12 @@ impl<'a> RecordedDevice<'a> {
                 _ => None,
             })
         };
-        let exit = trace.run().map(|run| run.exit);
+        let course = Course {
+            outline: process,
+            end: RunEnd::of(trace),
+        };
         let fatal = process.failures.iter().rev();
-        let fatal = fatal.filter(|failure| !process.carried_on_from(failure, exit));
+        let fatal = fatal.filter(|failure| course.of_failed(failure).matters);
         let mut fatal = process.unfinished.iter().chain(fatal.map(|it| &it.first));
         let mut contexts = process.landmarks.iter().filter(|call| {
             call.function == Function::clCreateContext || call.function.class() == Class::Build

@@ -1,13 +1,12 @@
 //! What a stranger's trace can reach. Each marker is the test's own, and `--trust` is the control.
 
-use clrr_format::api::Arg;
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::path::Path;
 
-use clrr_format::api::Function;
+use clrr_format::api::{Arg, Function};
 use clrr_format::{Composer, Entry, Value};
 
 use crate::support::*;
@@ -308,16 +307,16 @@ fn a_size_beyond_what_was_recorded_never_reaches_the_driver() {
         composer.finish(None).unwrap();
         dir.clrr("replay forged.cltrace").on(Driver::Oclgrind).run()
     };
-    replay_with(Function::clCreateBuffer, "size", 4).exits(0);
+    replay_with(Function::clCreateBuffer, Arg::size, 4).exits(0);
     for (function, name) in [
-        (Function::clCreateContext, "num_devices"),
-        (Function::clCreateProgramWithSource, "count"),
-        (Function::clBuildProgram, "num_devices"),
+        (Function::clCreateContext, Arg::num_devices),
+        (Function::clCreateProgramWithSource, Arg::count),
+        (Function::clBuildProgram, Arg::num_devices),
     ] {
         let run = replay_with(function, name, 100_000).exits(125);
         run.stdout_has("larger than what was recorded");
     }
-    let run = replay_with(Function::clCreateBuffer, "size", 1 << 62);
+    let run = replay_with(Function::clCreateBuffer, Arg::size, 1 << 62);
     run.exits(125).stdout_has("more host memory");
     let run = replay_with(Function::clEnqueueReadBuffer, Arg::size, u64::MAX);
     run.exits(125).stdout_has("no region of memory");

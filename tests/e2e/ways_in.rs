@@ -186,7 +186,7 @@ fn calls_in_callbacks_are_the_applications() {
         assert_eq!(
             builds
                 .iter()
-                .map(|build| build.failed())
+                .map(|build| !build.compiled())
                 .collect::<Vec<_>>(),
             [false, true],
             "{driver}"

@@ -2,12 +2,15 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clrr_analysis::quote::Printable;
+use clrr_investigate::WHAT_TO_INSTALL;
 use clrr_replay::DeviceName;
+use clrr_report::json;
+use clrr_report::output::note;
 use serde::Serialize;
 
-use crate::drivers::{DriverFlags, WHAT_TO_INSTALL};
-use crate::output::{Printable, note};
-use crate::present::json;
+use crate::drivers::DriverFlags;
+use crate::terminal::Terminal;
 
 /// List the OpenCL devices here, and how to select each
 #[derive(clap::Args)]
@@ -31,7 +34,7 @@ struct Listed {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut devices = Vec::new();
-    for survey in arguments.drivers.survey()? {
+    for survey in arguments.drivers.drivers().survey(&Terminal::default())? {
         if let Some(why) = survey.complaint() {
             note(why);
         }

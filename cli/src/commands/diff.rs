@@ -1,20 +1,12 @@
-mod builds;
-mod devices;
-mod noise;
-mod pairs;
-mod report;
-mod runs;
-
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clrr_format::Trace;
+use clrr_analysis::Analysis;
+use clrr_analysis::diff::{Side, compare};
+use clrr_report::{diff, json, output};
 
-use crate::present::json;
-use crate::summary::Summary;
-use crate::{files, output};
-use report::Report;
+use crate::files::open_trace;
 
 /// Say what differs between two traces: results, options, sources, devices and their answers
 ///
@@ -38,43 +30,16 @@ pub struct Arguments {
     json: bool,
 }
 
-/// One of the two traces.
-struct Side<'a> {
-    trace: &'a Trace,
-    summary: Summary,
-    noise: noise::Noise,
-}
-
-impl<'a> Side<'a> {
-    fn of(trace: &'a Trace, path: &Path) -> Result<Self> {
-        let summary =
-            Summary::of(trace, path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Side {
-            trace,
-            summary,
-            noise: noise::Noise::of(trace),
-        })
-    }
-}
-
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let traces = [
-        files::open_trace(&arguments.a)?,
-        files::open_trace(&arguments.b)?,
-    ];
-    let sides = [
-        Side::of(&traces[0], &arguments.a)?,
-        Side::of(&traces[1], &arguments.b)?,
-    ];
-    let mut sections = vec![runs::compare(&sides)?];
-    sections.extend(builds::compare(&sides)?);
-    sections.extend(devices::compare(&sides)?);
-    sections.push(runs::compare_kernels(&sides)?);
-    sections.push(runs::compare_calls(&sides)?);
-    let report = Report::new(sides.map(|side| side.summary.trace), sections);
+    let (a, b) = (open_trace(&arguments.a)?, open_trace(&arguments.b)?);
+    let analyse = |trace, path: &PathBuf| {
+        Analysis::of(trace).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let (a, b) = (analyse(&a, &arguments.a)?, analyse(&b, &arguments.b)?);
+    let report = compare([Side::of(&a, &arguments.a)?, Side::of(&b, &arguments.b)?])?;
     match arguments.json {
         true => json::print(&report)?,
-        false => output::print(report.render(arguments.verbose))?,
+        false => output::print(diff::render(&report, arguments.verbose))?,
     }
     Ok(ExitCode::from(u8::from(
         arguments.exit_code && !report.same,

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use clrr_analysis::{Analysis, quote};
+use clrr_report::output::note;
+use clrr_report::{export, output};
 
-use crate::export;
 use crate::files::{Draft, open_trace};
-use crate::output::{self, note};
-use crate::present::quote;
 
 /// Write a trace in a form that needs no clrr
 #[derive(clap::Args)]
@@ -45,6 +45,7 @@ enum Form {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (path, call) = (&arguments.trace, arguments.call);
     let trace = open_trace(path)?;
+    let trace = Analysis::of(&trace)?;
     let written = match arguments.form {
         Form::Files => arguments.write_folder(|folder| export::files::write(&trace, call, folder)),
         Form::C => arguments.write_folder(|folder| export::c::write(&trace, call, folder)),

@@ -4,18 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
+use clrr_analysis::persona;
+use clrr_analysis::words::{self, count};
 use clrr_format::api::status_name;
 use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
 use clrr_format::{codec, settings};
+use clrr_investigate::{Drivers, Silent};
+use clrr_report::output::note;
 
-use crate::drivers::{self, DriverFlags};
+use crate::files;
 use crate::launch::{self, Application};
-use crate::output::note;
-use crate::present::words::{self, count};
 use crate::recording::{Options, Recording};
-use crate::{files, persona};
 
 /// How many builds or queries of each kind the summary names.
 const NAMED: usize = 8;
@@ -56,8 +57,23 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let application = Application::find(&arguments.command)?;
     let trace = files::open_trace(&arguments.trace)?;
     let process = arguments.process.map(|number| number as usize - 1);
-    let device = arguments.device.map(local_name).transpose()?;
-    let persona = persona::of(&trace, process, device.unwrap_or_default())?;
+    let device = arguments
+        .device
+        .map(|text| Drivers::default().name_for_mimic(text, &Silent))
+        .transpose()?;
+    let persona = persona::of(&trace, process, device.unwrap_or_default())?.with_context(|| {
+        format!(
+            "there is no process {}: the trace has {}, which `clrr show --json` lists",
+            arguments.process.unwrap_or(1),
+            count(trace.processes().len(), "process")
+        )
+    })?;
+    if !persona.partly_described.is_empty() {
+        note(format_args!(
+            "of {}, the trace has only what the application itself saw; a recording of clinfo has the rest",
+            words::list(&persona.partly_described, 4)
+        ));
+    }
 
     let folder = tempfile::TempDir::with_prefix("clrr-mimic-")?;
     fs::write(folder.path().join(PERSONA_FILE), codec::encode(&persona))?;
@@ -77,21 +93,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     // Dying by the command's signal runs no destructor.
     drop(folder);
     Ok(launch::exit_as(exit))
-}
-
-/// What the shim looks for in `DEVICE (PLATFORM)`. Text is left to it, as the application's loader
-/// may have drivers that clrr does not see.
-fn local_name(choice: String) -> Result<String> {
-    if !drivers::is_index(&choice) {
-        return Ok(choice);
-    }
-    let surveys = DriverFlags::default().survey()?.into_iter();
-    let all: Vec<_> = surveys
-        .flat_map(|it| it.targets.unwrap_or_default())
-        .collect();
-    ensure!(!all.is_empty(), drivers::WHAT_TO_INSTALL);
-    let device = drivers::pick(&all, &choice)?.name();
-    Ok(format!("{} ({})", device.name, device.platform))
 }
 
 fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {

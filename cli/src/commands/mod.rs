@@ -26,6 +26,7 @@ mod diff;
 mod dump;
 mod env;
 mod export;
+mod janitor;
 mod man;
 mod mimic;
 mod record;
@@ -33,7 +34,6 @@ mod replay;
 mod scrub;
 mod seal;
 mod show;
-mod worker;
 
 commands! {
     Record => record,
@@ -50,5 +50,5 @@ commands! {
     Seal => seal,
     Completions => completions,
     Man => man,
-    Worker => worker,
+    Janitor => janitor,
 }

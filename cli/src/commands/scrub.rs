@@ -1,14 +1,17 @@
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use bstr::BString;
+use clrr_analysis::scrub::{Choices, Scrubbed, scrub};
+use clrr_analysis::{quote, words};
+use clrr_report::progress::progress;
+use clrr_report::{json, output};
 
-use crate::files::{self, Draft};
-use crate::output;
-use crate::present::{json, quote, words};
-use crate::scrub::{Choices, Scrubbed, scrub};
+use crate::files;
+use crate::files::Draft;
 
 /// Copy a trace without personal names, data and command-line arguments
 ///
@@ -21,8 +24,15 @@ pub struct Arguments {
     /// Where to write the copy
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    #[command(flatten)]
-    choices: Choices,
+    /// Also replace this word, such as a project's or a machine's name. Can be repeated
+    #[arg(long = "name", value_name = "WORD")]
+    names: Vec<OsString>,
+    /// Keep program binaries, although they may hold paths that cannot be replaced
+    #[arg(long)]
+    keep_binaries: bool,
+    /// Keep the contents of buffers, images and SVM unchanged, so that replay can compare results
+    #[arg(long)]
+    keep_data: bool,
     /// Write over OUT if it exists
     #[arg(short, long)]
     force: bool,
@@ -34,9 +44,17 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = files::open_trace(&arguments.trace)?;
     let draft = Draft::file(&arguments.output, arguments.force)?;
-    let scrubbed = scrub(&trace, &arguments.choices, &draft.path())
-        .with_context(|| format!("cannot scrub {}", arguments.trace.display()))?;
-    drop(trace);
+    let choices = Choices {
+        names: arguments.names,
+        keep_binaries: arguments.keep_binaries,
+        keep_data: arguments.keep_data,
+    };
+    let bar = progress("scrubbing", Some(trace.outline()?.calls()));
+    let scrubbed = scrub(&trace, &choices, &draft.path(), &|call| {
+        bar.set_position(call)
+    })
+    .with_context(|| format!("cannot scrub {}", arguments.trace.display()))?;
+    drop((trace, bar));
     draft.finish()?;
     if arguments.json {
         json::print(&scrubbed)?;

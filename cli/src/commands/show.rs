@@ -1,13 +1,12 @@
-mod screen;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clrr_analysis::Analysis;
+use clrr_analysis::summary::Summary;
+use clrr_report::{json, output};
 
-use crate::present::json;
-use crate::summary::Summary;
-use crate::{files, output};
+use crate::files;
 
 /// Say on one screen what ran, what failed, the likely cause and what to try next
 #[derive(clap::Args)]
@@ -22,11 +21,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let path = &arguments.trace;
     let trace = files::open_trace(path)?;
-    let summary =
-        Summary::of(&trace, path).with_context(|| format!("cannot read {}", path.display()))?;
+    let summary = Summary::of(&Analysis::of(&trace)?, path)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     match arguments.json {
         true => json::print(&summary)?,
-        false => output::print(screen::render(&summary))?,
+        false => output::print(clrr_report::show::render(&summary))?,
     }
     Ok(ExitCode::SUCCESS)
 }

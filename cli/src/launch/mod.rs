@@ -16,8 +16,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clrr_analysis::quote;
 use clrr_format::Exit;
 use clrr_format::settings::SHIM_FILE;
+
+use crate::files::is_named_as_a_trace;
 
 pub use self::family::{exit_as, is_running, survive_size_limit};
 #[cfg(target_os = "linux")]
@@ -31,9 +34,6 @@ use self::unix as family;
 pub use self::unix::{serve_if_witness, signals};
 #[cfg(windows)]
 use self::{windows as family, windows as system};
-
-use crate::files::is_named_as_a_trace;
-use crate::present::quote;
 
 pub type Variables = Vec<(&'static str, OsString)>;
 

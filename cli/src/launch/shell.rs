@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use crate::present::quote;
+use clrr_analysis::quote;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Shell {

@@ -54,15 +54,6 @@ pub struct RecordedBuild<'a> {
 }
 
 impl<'a> RecordedBuild<'a> {
-    /// The first kernel that could not be made although the build had succeeded.
-    pub fn failed_kernel(&self) -> Option<&'a Call> {
-        self.kernels
-            .iter()
-            .copied()
-            .find(|call| !call.succeeded())
-            .filter(|_| self.compiled())
-    }
-
     /// Whether the build itself succeeded. One with a callback can fail after its call returns.
     pub fn compiled(&self) -> bool {
         self.call.succeeded()
@@ -70,11 +61,6 @@ impl<'a> RecordedBuild<'a> {
                 .results
                 .iter()
                 .all(|result| result.status != CL_BUILD_ERROR)
-    }
-
-    /// A kernel that cannot be created counts as a failed build, as does a call that never returned.
-    pub fn failed(&self) -> bool {
-        !self.compiled() || self.failed_kernel().is_some()
     }
 
     /// The result that tells the most: the first failure, else the first.
@@ -111,7 +97,8 @@ impl<'a> RecordedBuild<'a> {
             call.named(Arg::options),
             call.input_attachment(),
             call.status,
-            self.failed(),
+            self.compiled(),
+            self.kernels.iter().all(|call| call.succeeded()),
         )
             .hash(&mut hasher);
         // A link is told apart by its programs, which are alike only in like processes.

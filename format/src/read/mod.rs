@@ -11,5 +11,5 @@ pub use builds::{BuildResult, RecordedBuild};
 pub(crate) use chunks::Chunk;
 pub use chunks::Damage;
 pub use entries::Entries;
-pub use outline::{Failure, FunctionStats, Outline, ProcessOutline};
+pub use outline::{FailedCalls, FunctionStats, Outline, ProcessOutline};
 pub use trace::Trace;

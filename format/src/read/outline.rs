@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::footprint::{Budget, Footprint};
 use super::{Entries, Trace};
 use crate::api::{Class, Function, Keep, Kind, Returns, Role};
-use crate::{Call, Description, Entry, Exit, Gap, Handle, Note, Noted, Result, limits};
+use crate::{Call, Description, Entry, Gap, Handle, Note, Noted, Result, limits};
 
 /// How many kernel creations, and how many messages, of one process are listed.
 const LISTED: usize = 10_000;
@@ -27,7 +27,7 @@ pub struct FunctionStats {
 
 /// Calls that failed alike: one function, one status, one query, one object if it is a device.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedCalls {
     pub first: Call,
     pub count: u64,
     /// The number of the last of them.
@@ -46,7 +46,7 @@ pub struct ProcessOutline {
     /// In order: builds, the creation of contexts, programs and kernels, and fetched addresses.
     pub landmarks: Vec<Call>,
     /// In order of their first calls.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedCalls>,
     /// The calls that never returned.
     pub unfinished: Vec<Call>,
     /// The number of the last call that got on with the job, as queries and releases do not.
@@ -196,25 +196,6 @@ impl ProcessOutline {
             .keys()
             .any(|function| function.class() == Class::Launch)
     }
-
-    /// Whether the application went on after this failure, as it does when it probes on purpose.
-    pub fn carried_on_from(&self, failure: &Failure, exit: Option<Exit>) -> bool {
-        let is_search =
-            |failure: &Failure| failure.first.status == Some(opencl_sys::CL_DEVICE_NOT_FOUND);
-        let others = self
-            .failures
-            .iter()
-            .filter(|other| !is_search(other))
-            .map(|other| other.last);
-        let mut others = others.chain(self.unfinished.iter().map(|call| call.number));
-        // A search for devices that other trouble came after has found some elsewhere.
-        self.went_on_after(failure.last, exit)
-            || (is_search(failure) && others.any(|other| other > failure.last))
-    }
-
-    pub fn went_on_after(&self, call: u64, exit: Option<Exit>) -> bool {
-        call < self.last_progress || exit == Some(Exit::Code(0))
-    }
 }
 
 #[derive(Default)]
@@ -324,7 +305,7 @@ impl Gatherer {
             .or_insert(failures.len());
         let is_new = index == failures.len();
         if is_new {
-            failures.push(Failure {
+            failures.push(FailedCalls {
                 first: call.clone(),
                 count: 0,
                 last: 0,

@@ -1,6 +1,7 @@
 //! Answers that differ, and whether a build seems to depend on them.
 
 use bstr::{BString, ByteSlice};
+use clrr_analysis::values::Shown;
 use clrr_format::api::{Answer, Arg, Query, status_name};
 use clrr_format::until_nul;
 use clrr_source::directive::directives;
@@ -81,10 +82,12 @@ pub struct Answered<'a> {
 }
 
 impl Answered<'_> {
-    pub fn describe(&self, replay: &Replay, generated: &[BString]) -> AnswerDifference {
-        let mut recorded = (replay.spell_answer)(self.query, self.recorded, self.pointer_size);
+    pub fn describe(&self, generated: &[BString]) -> AnswerDifference {
+        let spell =
+            |query, bytes, pointer_size| Shown::answer(query, bytes, pointer_size).to_string();
+        let mut recorded = spell(self.query, self.recorded, self.pointer_size);
         let mut here = match self.here {
-            Ok(bytes) => (replay.spell_answer)(self.query, bytes, 8),
+            Ok(bytes) => spell(self.query, bytes, 8),
             Err(status) => status_name(*status).into(),
         };
         let (text, text_here) = (

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use clrr_analysis::{Analysis, JudgedBuild};
 use clrr_format::api::{Arg, Function};
-use clrr_format::{Call, Exit, RecordedBuild, Trace, until_nul};
+use clrr_format::{Call, Trace};
 use clrr_source::Ending;
-use opencl_sys::*;
 use rustc_hash::FxHashMap;
 
 use super::Replay;
-use super::calls::{NOT_REACHED, carried_on, never_returned, verdict};
+use super::calls::{NOT_REACHED, never_returned, verdict};
 use crate::Result;
 use crate::report::{BuildFacts, BuildVerdict, Outcome, Verdict};
-use crate::worker::with_messages;
 
 /// How each build that was reached ended, or why it was not issued, by its position.
 pub type Outcomes = BTreeMap<usize, std::result::Result<Outcome, String>>;
@@ -25,7 +24,7 @@ pub struct Group {
 }
 
 pub struct Builds<'a> {
-    pub all: Vec<RecordedBuild<'a>>,
+    pub all: &'a [JudgedBuild<'a>],
     pub groups: Vec<Group>,
     /// The build that each call is part of: its program's creation, itself, or a kernel's creation.
     owners: FxHashMap<u64, usize>,
@@ -33,15 +32,17 @@ pub struct Builds<'a> {
 
 impl<'a> Builds<'a> {
     pub fn of(replay: &Replay<'a>) -> Result<Self> {
-        let (trace, all) = (replay.trace, replay.trace.builds()?);
+        let (trace, all) = (replay.trace, &replay.trace.builds[..]);
         let (mut groups, mut owners) = (Vec::<Group>::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
         for (position, build) in all.iter().enumerate() {
-            let kernels = build
-                .kernels
-                .iter()
-                .filter(|call| !is_probe(trace, build, call));
-            for call in build.creation.iter().chain([&build.call]).chain(kernels) {
+            let kernels = build.own_kernels();
+            for call in build
+                .creation
+                .into_iter()
+                .chain([build.call])
+                .chain(kernels)
+            {
                 owners.entry(call.number).or_insert(position);
             }
             let is_asked = |call: u64| {
@@ -52,14 +53,14 @@ impl<'a> Builds<'a> {
             }
             // Builds that were edited apart are no longer alike.
             let identity = (
-                build.identity(),
+                (build.identity(), build.matters()),
                 replay.edits.builds.get(&build.call.number),
                 replay.edits.options.get(&build.call.number),
             );
             let group = *positions.entry(identity).or_insert(groups.len());
             if group == groups.len() {
                 groups.push(Group {
-                    facts: facts(trace, &all, position)?,
+                    facts: facts(trace, build)?,
                     members: Vec::new(),
                 });
             }
@@ -104,89 +105,37 @@ impl Group {
     }
 }
 
-/// An application may try a kernel's name to see if it is there, and end well with the others.
-fn is_probe(trace: &Trace, build: &RecordedBuild, creation: &Call) -> bool {
-    let ended_well = trace.run().is_some_and(|run| run.exit == Exit::Code(0));
-    let has_failed = creation.status.is_some_and(|status| status != CL_SUCCESS);
-    has_failed
-        && (!build.compiled() || (ended_well && build.kernels.iter().any(|it| it.succeeded())))
-}
-
 pub fn kernel_name(trace: &Trace, creation: &Call) -> bstr::BString {
     trace
         .content(creation.named(Arg::kernel_name))
         .unwrap_or_default()
 }
 
-fn facts(trace: &Trace, all: &[RecordedBuild], position: usize) -> Result<BuildFacts> {
-    let build = &all[position];
-    let recorded = recorded_outcome(trace, build)?;
+fn facts(trace: &Analysis, build: &JudgedBuild) -> Result<BuildFacts> {
     let made = build
         .kernels
         .iter()
         .filter(|call| call.function == Function::clCreateKernel);
     let mut kernels: Vec<_> = made.map(|call| kernel_name(trace, call)).collect();
     kernels.dedup();
+    let ended = |status| Outcome {
+        kernel: build.failed_kernel().map(|call| kernel_name(trace, call)),
+        log: if build.compiled() {
+            "".into()
+        } else {
+            build.log(trace)
+        },
+        ..Outcome::new(Ending::Status(status))
+    };
     Ok(BuildFacts {
         call: build.call.number,
         function: build.call.function.name().into(),
         copies: 0,
         kernels,
-        options: trace.content(build.call.named(Arg::options))?,
-        carried_on: !recorded.is_success() && was_allowed_for(trace, build, &all[position + 1..])?,
-        recorded,
+        options: build.options(trace)?,
+        carried_on: build.failed() && !build.matters(),
+        recorded: build
+            .status()
+            .map_or_else(|| never_returned(trace.end), ended),
     })
-}
-
-fn recorded_outcome(trace: &Trace, build: &RecordedBuild) -> Result<Outcome> {
-    let kernel = build
-        .kernels
-        .iter()
-        .find(|call| !call.succeeded() && !is_probe(trace, build, call));
-    let kernel = kernel.filter(|_| build.compiled());
-    let status = match (kernel.unwrap_or(&build.call).status, build.call.function) {
-        (None, _) => return Ok(never_returned(trace)),
-        (Some(status), _) if status != CL_SUCCESS || build.compiled() => status,
-        (_, Function::clCompileProgram) => CL_COMPILE_PROGRAM_FAILURE,
-        (_, Function::clLinkProgram) => CL_LINK_PROGRAM_FAILURE,
-        _ => CL_BUILD_PROGRAM_FAILURE,
-    };
-    let mut outcome = Outcome::new(Ending::Status(status));
-    outcome.kernel = kernel.map(|call| kernel_name(trace, call));
-    if status != CL_SUCCESS && kernel.is_none() {
-        let text = |value| trace.content(value).map(|text| until_nul(&text).into());
-        let log = build.telling_result().map(|it| text(it.log)).transpose()?;
-        let messages = build.messages.iter().copied().map(text);
-        outcome.log = with_messages(
-            log.unwrap_or_default(),
-            messages.collect::<clrr_format::Result<_>>()?,
-        );
-    }
-    Ok(outcome)
-}
-
-/// Whether the application provoked the failure, or had a way round it.
-fn was_allowed_for(trace: &Trace, build: &RecordedBuild, later: &[RecordedBuild]) -> Result<bool> {
-    let source_of =
-        |build: &RecordedBuild| build.creation.map(|call| call.named(Arg::strings).clone());
-    let mut own = later.iter().take_while(|it| it.process == build.process);
-    if build.is_from_source() && own.any(|it| !it.failed() && source_of(it) == source_of(build)) {
-        return Ok(true);
-    }
-    let is_cached = build
-        .creation
-        .is_some_and(|it| it.function == Function::clCreateProgramWithBinary);
-    let misuses = [
-        CL_INVALID_VALUE,
-        CL_INVALID_DEVICE,
-        CL_INVALID_CONTEXT,
-        CL_INVALID_PROGRAM,
-        CL_INVALID_OPERATION,
-    ];
-    let is_misuse = build
-        .call
-        .status
-        .is_some_and(|status| misuses.contains(&status));
-    let outline = &trace.outline()?.processes[build.process];
-    Ok((is_cached || is_misuse) && carried_on(trace, outline, build.call.number))
 }

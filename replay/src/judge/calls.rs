@@ -1,7 +1,8 @@
 //! Verdicts on single calls.
 
+use clrr_analysis::{Analysis, RunEnd};
 use clrr_format::api::{Class, Function, enum_name};
-use clrr_format::{Call, Entry, Exit, Failure, ProcessOutline, Trace};
+use clrr_format::{Call, Entry, FailedCalls, ProcessOutline};
 use clrr_source::Ending;
 
 use crate::plan::{Status, could_be_from_a_kernel};
@@ -11,13 +12,11 @@ use crate::{RecordedDevice, Result};
 
 pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
 const NEVER_RETURNED: &str = "never returned";
-/// Hang-up, interrupt, quit, kill and terminate, which have these numbers on every system.
-const SENT_SIGNALS: [i32; 5] = [1, 2, 3, 9, 15];
 
 /// The outcome of a call that was in flight when its process ended.
-pub fn never_returned(trace: &Trace) -> Outcome {
-    let ending = match trace.run().map(|run| run.exit.as_on_unix()) {
-        Some(Exit::Signal(signal)) if !SENT_SIGNALS.contains(&signal) => Ending::Signal(signal),
+pub fn never_returned(end: RunEnd) -> Outcome {
+    let ending = match end {
+        RunEnd::Crashed(signal) => Ending::Signal(signal),
         _ => Ending::Hang,
     };
     Outcome {
@@ -44,13 +43,8 @@ pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
     }
 }
 
-/// Whether the application went on after this call had failed.
-pub fn carried_on(trace: &Trace, outline: &ProcessOutline, call: u64) -> bool {
-    outline.went_on_after(call, trace.run().map(|run| run.exit))
-}
-
 pub struct Calls<'a> {
-    pub trace: &'a Trace,
+    pub trace: &'a Analysis<'a>,
     pub process: usize,
     pub outline: &'a ProcessOutline,
 }
@@ -104,7 +98,7 @@ impl Calls<'_> {
         let recorded = status
             .recorded
             .map(|status| Outcome::new(Ending::Status(status)));
-        let recorded = recorded.unwrap_or_else(|| never_returned(self.trace));
+        let recorded = recorded.unwrap_or_else(|| never_returned(self.trace.end));
         let mut verdict = here
             .as_ref()
             .map_or(Verdict::CannotBeJudged, |here| verdict(&recorded, here));
@@ -140,7 +134,7 @@ impl Calls<'_> {
     /// Like calls count as one.
     fn was_survived(&self, status: &Status) -> bool {
         let failures = &self.outline.failures;
-        let is_alike = |failure: &&Failure| {
+        let is_alike = |failure: &&FailedCalls| {
             let first = &failure.first;
             (first.function, first.status, first.query())
                 == (status.function, status.recorded, status.query)
@@ -148,18 +142,14 @@ impl Calls<'_> {
                     || device_in(first) == status.device
                     || first.query().is_none())
         };
-        if status.recorded.is_none() {
-            // A program may well exit while another of its threads waits in a call.
-            return self
-                .trace
-                .run()
-                .is_some_and(|run| run.exit == Exit::Code(0));
+        let course = self.trace.course(self.process);
+        match status.recorded {
+            None => !course.of_unfinished().matters,
+            Some(_) => failures
+                .iter()
+                .filter(is_alike)
+                .all(|it| !course.of_failed(it).matters),
         }
-        let exit = self.trace.run().map(|run| run.exit);
-        failures
-            .iter()
-            .filter(is_alike)
-            .all(|failure| self.outline.carried_on_from(failure, exit))
     }
 }
 

@@ -134,7 +134,7 @@ impl Judge<'_> {
                     here: &here,
                     pointer_size,
                 };
-                let answer = answered.describe(self.replay, generated);
+                let answer = answered.describe(generated);
                 if self
                     .report
                     .answers
@@ -225,7 +225,7 @@ impl Judge<'_> {
                 .outline
                 .failures
                 .iter()
-                .filter(|it| !super::calls::carried_on(calls.trace, calls.outline, it.last));
+                .filter(|it| calls.trace.course(calls.process).of_failed(it).matters);
             let mut failed = failed
                 .map(|it| (it.last, &it.first))
                 .chain(calls.outline.unfinished.iter().map(|it| (it.number, it)));

@@ -13,14 +13,14 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use clrr_format::Trace;
+use clrr_analysis::Analysis;
 
 use self::builds::Builds;
 use crate::report::{Conclusion, DeviceReport, Report, Stepped};
 use crate::{Edits, Error, RecordedDevice, Result, Target};
 
 pub struct Replay<'a> {
-    pub trace: &'a Trace,
+    pub trace: &'a Analysis<'a>,
     /// Where `trace` was opened from.
     pub path: &'a Path,
     /// For one call. With none, each gets a minute, or more if the recording was slow too.
@@ -34,8 +34,6 @@ pub struct Replay<'a> {
     pub tolerance: Option<f64>,
     /// Step through the launches even if no read-back gives cause to.
     pub always_steps: bool,
-    /// Words a query's answer, given the size of the answering process's pointers.
-    pub spell_answer: fn(u32, &[u8], u8) -> String,
     /// Hears the number of the call in flight now and then.
     pub on_progress: &'a (dyn Fn(&Target, u64) + Sync),
 }
@@ -43,7 +41,7 @@ pub struct Replay<'a> {
 impl Replay<'_> {
     pub fn run(&self, targets: &[Target]) -> Result<Report> {
         let builds = Builds::of(self)?;
-        let has_data = self.trace.processes().iter().any(|it| it.has_data);
+        let has_data = self.trace.has_data();
         // Kernels are timed, and would slow one another.
         let at_once = match has_data {
             true => 1,

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::time::Instant;
 
 use bstr::BString;
+use clrr_analysis::with_messages;
 use clrr_format::api::{Function, status_name};
 use clrr_source::{Build, Ending, LaidOut};
 
 use super::Worker;
-use super::driver::{Cl, Object, address_of, c_string, take_messages, with_messages};
+use super::driver::{Cl, Object, address_of, c_string, take_messages};
 use crate::progress::DriverOutput;
 use crate::{Built, Error, Job, Result, Steps};
 

@@ -11,9 +11,6 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use clrr_format::Trace;
 
-pub use census::take_census;
-pub use driver::{installed_drivers, with_messages};
-
 use self::channel::Channel;
 use self::compiler::Compiler;
 use self::driver::Device;
@@ -21,6 +18,9 @@ use crate::confine::{self, Guard};
 use crate::progress::Beacon;
 use crate::protocol::{Loaded, Reply, Setup, Work};
 use crate::{DeviceName, Error, Result};
+
+pub use census::take_census;
+pub use driver::installed_drivers;
 
 /// What all of a worker's parts share.
 struct Worker {

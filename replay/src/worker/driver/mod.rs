@@ -8,16 +8,17 @@ use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, PoisonError};
 
 use bstr::{BString, ByteSlice};
+use clrr_analysis::with_messages;
 use clrr_format::api::{
     Answer, DEVICE_QUERIES, Function, Kind, PLATFORM_QUERIES, Query, size_not_to_ask_for,
 };
 use clrr_format::{Description, Handle, Reply, until_nul};
 use opencl_sys::*;
 
-pub use installed::installed_drivers;
-
 use self::library::Platform;
 use crate::Driver;
+
+pub use installed::installed_drivers;
 
 /// What a call gave, or its status.
 pub type Cl<T> = Result<T, i32>;
@@ -228,19 +229,6 @@ impl Device {
         let log = (program.0 != 0).then(|| self.text(function, &[program, self.id], query));
         with_messages(log.and_then(Cl::ok).unwrap_or_default(), take_messages())
     }
-}
-
-/// Adds each message that the log does not already hold.
-pub fn with_messages(mut log: BString, messages: Vec<BString>) -> BString {
-    for message in messages {
-        if !log.contains_str(message.trim_ascii()) {
-            if !log.is_empty() && !log.ends_with(b"\n") {
-                log.push(b'\n');
-            }
-            log.extend_from_slice(&message);
-        }
-    }
-    log
 }
 
 pub fn c_string(text: &[u8]) -> Vec<u8> {

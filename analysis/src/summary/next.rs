@@ -1,0 +1,100 @@
+//! The commands to try next.
+
+use std::path::Path;
+
+use clrr_format::Exit;
+use serde::Serialize;
+
+use super::{Failure, Summary};
+use crate::{Origin, Outcome, quote};
+
+#[derive(Serialize)]
+pub struct Step {
+    /// Ready for a shell. `COMMAND` stands for the application: a stranger's trace is not trusted
+    /// to say what should be run.
+    pub command: String,
+    pub purpose: &'static str,
+}
+
+pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
+    let trace = quote::path(path);
+    let step = |command, purpose| Step { command, purpose };
+    let replay = step(
+        format!("clrr replay {trace} --all-devices"),
+        "try each driver here",
+    );
+    let from_source = step(
+        "clrr record --no-binaries -- COMMAND".into(),
+        "record builds from source, which replay anywhere",
+    );
+    let dump_to = |call: u64| {
+        let first = call.saturating_sub(20).max(1);
+        step(
+            format!("clrr dump {trace} --range {first}-{call}"),
+            "see the calls that led to it",
+        )
+    };
+    let is_binary = |failure: &Failure| {
+        failure.made_from == Some(Origin::Binary) || failure.function == "clCreateProgramWithBinary"
+    };
+    let mut steps = match summary.main_failure() {
+        _ if summary.calls == 0 => Vec::new(),
+        Some(failure) if failure.function == "clGetPlatformIDs" => vec![step(
+            "clrr devices".into(),
+            "list the drivers, on the machine where it failed",
+        )],
+        Some(failure) if is_binary(failure) => {
+            return vec![from_source];
+        }
+        Some(Failure {
+            made_from: Some(Origin::Source | Origin::Programs),
+            ..
+        }) => {
+            let folder = bisect_folder(path);
+            vec![
+                step(
+                    format!("clrr bisect {trace} -o {folder}"),
+                    "shrink it, and find a fix",
+                ),
+                replay,
+            ]
+        }
+        Some(failure)
+            if failure.bearing.outcome == Outcome::Fatal
+                && failure.function.starts_with("clGet") =>
+        {
+            vec![
+                step(
+                    format!("clrr mimic {trace} -- COMMAND"),
+                    "run the application against these devices",
+                ),
+                replay,
+            ]
+        }
+        Some(failure) => vec![dump_to(failure.call), replay],
+        None if summary.exit.is_some_and(|exit| exit != Exit::Code(0))
+            && !summary.contents.data =>
+        {
+            vec![
+                step(
+                    "clrr record --data -- COMMAND".into(),
+                    "record the data too, so that replay can check results",
+                ),
+                replay,
+            ]
+        }
+        None => vec![replay],
+    };
+    // A failed build from source stands alone; anything else may need the cached programs.
+    let is_build = |failure: &Failure| failure.made_from.is_some();
+    if summary.cached_programs > 0 && !summary.main_failure().is_some_and(is_build) {
+        steps.insert(0, from_source);
+    }
+    steps
+}
+
+/// The folder to suggest for `clrr bisect`, as a shell word.
+pub fn bisect_folder(trace: &Path) -> String {
+    let stem = Path::new(trace.file_stem().unwrap_or_default());
+    quote::path(&stem.with_added_extension("bisect"))
+}

@@ -1,0 +1,161 @@
+//! The sources that the page shows, with the compiler's remarks in their places.
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use clrr_analysis::quote::{Printable, one_line};
+use clrr_analysis::summary::Summary;
+use clrr_analysis::words::{count, shorten, size};
+use clrr_analysis::{Analysis, JudgedBuild};
+use clrr_source::log::{self, Severity};
+use clrr_source::{Build, lex};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+const BUILDS: usize = 100;
+const BYTES: usize = 8_000_000;
+const MARKS: usize = 200;
+const LONGEST_MESSAGE: usize = 400;
+
+#[derive(Default, Serialize)]
+pub struct Sources {
+    /// Each once, however many builds read it.
+    texts: Vec<String>,
+    pub builds: Vec<Source>,
+    /// Says which builds are left out, if any are.
+    #[serde(skip)]
+    pub cap: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Source {
+    pub call: u64,
+    failed: bool,
+    files: Vec<File>,
+}
+
+#[derive(Serialize)]
+struct File {
+    name: String,
+    text: usize,
+    marks: Vec<Mark>,
+}
+
+#[derive(Serialize)]
+struct Mark {
+    /// From 0.
+    line: usize,
+    /// The UTF-16 units of the shown line that the compiler points to.
+    span: [usize; 2],
+    severity: &'static str,
+    message: String,
+}
+
+impl Sources {
+    pub fn of(trace: &Analysis, summary: &Summary) -> Result<Sources> {
+        let builds = &trace.builds;
+        let by_call: FxHashMap<u64, &JudgedBuild> = builds
+            .iter()
+            .map(|build| (build.call.number, build))
+            .collect();
+        let main = summary.main_failure().map(|failure| failure.call);
+        let mut listed: Vec<_> = summary
+            .builds
+            .iter()
+            .filter(|build| build.made_from == clrr_analysis::Origin::Source)
+            .collect();
+        listed.sort_by_key(|build| (Some(build.call) != main, !build.failed));
+
+        let (mut sources, mut positions, mut bytes) = (Sources::default(), FxHashMap::default(), 0);
+        for recorded in listed
+            .iter()
+            .take(BUILDS)
+            .filter_map(|build| by_call.get(&build.call))
+        {
+            let Ok(Some(build)) = trace.load_build(recorded) else {
+                continue;
+            };
+            let new = build
+                .files()
+                .map(|file| build.text(file))
+                .filter(|text| !positions.contains_key(&text[..]));
+            bytes += new.map(|text| text.len()).sum::<usize>();
+            if bytes > BYTES {
+                break;
+            }
+            let log = recorded
+                .telling_result()
+                .and_then(|result| trace.content(result.log).ok());
+            let mut marks = marks(&build, &log.unwrap_or_default());
+            let files = build.files().map(|file| {
+                let text = *positions
+                    .entry(build.text(file).into_owned())
+                    .or_insert_with_key(|text| {
+                        let lines: Vec<_> =
+                            lex::lines(text).map(|line| shown(&text[line])).collect();
+                        sources.texts.push(lines.join("\n"));
+                        sources.texts.len() - 1
+                    });
+                File {
+                    name: one_line(build.name(file)),
+                    text,
+                    marks: marks.remove(&file).unwrap_or_default(),
+                }
+            });
+            let files = files.collect();
+            sources.builds.push(Source {
+                call: recorded.call.number,
+                failed: recorded.failed(),
+                files,
+            });
+        }
+        sources.cap = (sources.builds.len() < listed.len()).then(|| {
+            format!(
+                "This page has the sources of {} of {}, failed ones first, and stops at {BUILDS} builds or {}. clrr export --as files writes them all.",
+                sources.builds.len(), count(listed.len(), "build"), size(BYTES as u64)
+            )
+        });
+        Ok(sources)
+    }
+}
+
+fn shown(line: &[u8]) -> String {
+    Printable(line.trim_end_with(|character| character == '\n' || character == '\r')).to_string()
+}
+
+fn marks(build: &Build, log: &[u8]) -> FxHashMap<clrr_source::FileId, Vec<Mark>> {
+    let mut diagnostics = log::parse(log);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+    let mut marks: FxHashMap<_, Vec<Mark>> = FxHashMap::default();
+    for diagnostic in diagnostics.iter().take(MARKS) {
+        let Some(location) = diagnostic
+            .place
+            .as_ref()
+            .and_then(|place| build.locate(place))
+        else {
+            continue;
+        };
+        let text = build.text(location.file);
+        let token = lex::tokens(&text[location.offset..location.line.end])
+            .next()
+            .map_or(0, |token| token.raw.len());
+        let units = |end| {
+            shown(&text[location.line.start..end])
+                .encode_utf16()
+                .count()
+        };
+        marks.entry(location.file).or_default().push(Mark {
+            line: lex::lines(&text)
+                .take_while(|line| line.start <= location.offset)
+                .count()
+                .saturating_sub(1),
+            span: [units(location.offset), units(location.offset + token)],
+            severity: match diagnostic.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                Severity::Note => "note",
+            },
+            message: shorten(&one_line(&diagnostic.message), LONGEST_MESSAGE),
+        });
+    }
+    marks
+}
