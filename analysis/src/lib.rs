@@ -18,6 +18,7 @@ mod jobs;
 pub mod persona;
 pub mod quote;
 pub mod scrub;
+pub mod slice;
 pub mod summary;
 pub mod values;
 pub mod words;

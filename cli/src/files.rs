@@ -5,13 +5,12 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use clrr_format::{Error, Trace};
+use clrr_format::{EXTENSION, Error, Trace, is_named_as_a_trace};
 use clrr_report::output::note;
 
 use crate::launch;
 use crate::staging::Staging;
 
-pub const EXTENSION: &str = "cltrace";
 const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "tgz", "xz", "zip", "zst"];
 const PIPED: &str = "a trace cannot come from a pipe; save it as a file first";
 /// How many damaged places are named one by one.
@@ -40,10 +39,6 @@ pub fn open_trace(path: &Path) -> Result<Trace> {
         ));
     }
     Ok(trace)
-}
-
-pub fn is_named_as_a_trace(path: &Path) -> bool {
-    path.extension() == Some(EXTENSION.as_ref())
 }
 
 /// Why `path` did not open and what to do, where the error does not tell.

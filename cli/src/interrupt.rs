@@ -1,13 +1,26 @@
 //! What a signal does to a command that is writing its results.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// There once a command can stop early with a result.
 static ASKED_TO_STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// The temporary folders that there are now.
+static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+pub fn live() -> MutexGuard<'static, Vec<PathBuf>> {
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Another thread may still be adding files.
+pub fn remove(folder: &Path) {
+    let _ = (0..10).find(|_| std::fs::remove_dir_all(folder).is_ok() || !folder.exists());
+}
 
 /// The first Ctrl-C or SIGTERM from now on only sets this. A second ends the program.
 pub fn first_asks_to_stop() -> io::Result<Arc<AtomicBool>> {
@@ -54,7 +67,10 @@ fn watcher() -> io::Result<&'static signal_hook::iterator::Handle> {
                 .get()
                 .filter(|_| [SIGINT, SIGTERM].contains(&signal));
             if flag.is_none_or(|flag| flag.swap(true, Relaxed)) {
-                crate::staging::remove_all_and(|| signals::obey(signal));
+                // With the lock held, no other thread gets further than its next error.
+                let live = live();
+                live.iter().for_each(|path| remove(path));
+                signals::obey(signal);
             }
         }
     });

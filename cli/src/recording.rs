@@ -9,10 +9,10 @@ use bytesize::ByteSize;
 use clrr_analysis::summary::cached_programs;
 use clrr_analysis::words::{count, size};
 use clrr_analysis::{Analysis, quote};
-use clrr_format::{Error, Exit, Run, Sealed, TraceFile, settings};
+use clrr_format::{EXTENSION, Error, Exit, Run, Sealed, TraceFile, settings};
 use clrr_report::output::note;
 
-use crate::files::{EXTENSION, folder_of};
+use crate::files::folder_of;
 use crate::launch::{Application, Variables};
 use crate::sealing::{self, Drivers};
 

@@ -1,19 +1,12 @@
 //! Temporary folders that are removed however clrr ends.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::TempDir;
 
-use crate::interrupt;
-
-static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn live() -> MutexGuard<'static, Vec<PathBuf>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::interrupt::{self, live, remove};
 
 pub struct Staging {
     folder: TempDir,
@@ -55,19 +48,6 @@ impl Drop for Staging {
             let _ = janitor.wait();
         }
     }
-}
-
-/// Removes every folder and calls `end`. No other thread gets further meanwhile than its next error.
-#[cfg(unix)]
-pub fn remove_all_and(end: impl FnOnce()) {
-    let live = live();
-    live.iter().for_each(|path| remove(path));
-    end();
-}
-
-/// Another thread may still be adding files.
-fn remove(folder: &Path) {
-    let _ = (0..10).find(|_| std::fs::remove_dir_all(folder).is_ok() || !folder.exists());
 }
 
 fn start_janitor(folder: &Path) -> io::Result<Child> {

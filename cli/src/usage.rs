@@ -5,9 +5,9 @@ use std::path::Path;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 use clrr_analysis::quote;
+use clrr_format::is_named_as_a_trace;
 
 use crate::commands::Command;
-use crate::files::is_named_as_a_trace;
 use crate::launch;
 
 pub const FIRST_STEPS: &str = "\

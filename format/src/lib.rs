@@ -52,3 +52,10 @@ pub use write::{Need, ProcessWriter, Shortfall, Stream, TraceFile, machine_token
 
 /// The version of the format that this writes, and the newest that it reads.
 pub const VERSION: u32 = 2;
+
+/// Of a trace's file name.
+pub const EXTENSION: &str = "cltrace";
+
+pub fn is_named_as_a_trace(path: &std::path::Path) -> bool {
+    path.extension() == Some(EXTENSION.as_ref())
+}

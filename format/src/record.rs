@@ -42,6 +42,13 @@ impl Call {
             .map_or(&ABSENT, |position| self.arg(position))
     }
 
+    /// Changes that argument, if the function has it.
+    pub fn set(&mut self, name: Arg, value: Value) {
+        if let Some(position) = self.function.position(name) {
+            self.args[position] = value;
+        }
+    }
+
     /// The output of the argument at `position`.
     pub fn output(&self, position: usize) -> &Value {
         let params = self.function.params();

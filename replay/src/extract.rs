@@ -1,15 +1,14 @@
 //! One launch, with its inputs and the outputs that it should have, as a trace of its own.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use clrr_analysis::slice::Slice;
 use clrr_format::api::{Arg, Class, Function, Kind, Role};
 use clrr_format::{Call, Composer, Entry, Handle, Note, Noted, ProcessComposer, Trace, Value};
 use opencl_sys::*;
-use rustc_hash::FxHashMap;
 
+use crate::Result;
 use crate::plan::Access;
-use crate::{Error, Result};
 
 /// The flags that tie an object to the application's memory, or keep it from being filled.
 const HOST_FLAGS: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR | crate::plan::HOST_ACCESS;
@@ -29,118 +28,21 @@ pub(crate) struct Contents {
     pub after: Option<Vec<u8>>,
 }
 
-/// What the calls before a launch have made and set.
-#[derive(Default)]
-struct History {
-    /// The calls that made and built each object.
-    makers: FxHashMap<Handle, Vec<Call>>,
-    /// The latest call that set each argument of each kernel.
-    settings: FxHashMap<Handle, BTreeMap<(bool, u64), Call>>,
-}
-
-/// The objects that a call is given.
-fn handles_in(call: &Call) -> impl Iterator<Item = Handle> {
-    call.function
-        .params()
-        .iter()
-        .zip(&call.args)
-        .flat_map(|(param, value)| {
-            let listed = match param.role {
-                Role::Handles(..) => value.list(),
-                Role::ImageDesc => value.list().get(9..).unwrap_or_default(),
-                _ => &[],
-            };
-            listed.iter().copied().map(Handle).chain([value.handle()])
-        })
-}
-
-impl History {
-    fn add(&mut self, call: &Call) {
-        let subject = call.arg(0).handle();
-        let made = match (call.function.class(), call.function.subject()) {
-            (Class::Set, Some(Kind::Kernel)) => {
-                let place = (
-                    call.function == Function::clSetKernelExecInfo,
-                    call.arg(1).int().unwrap_or(0),
-                );
-                self.settings
-                    .entry(subject)
-                    .or_default()
-                    .insert(place, call.clone());
-                return;
-            }
-            (Class::Build | Class::Set, Some(Kind::Program)) => vec![subject],
-            (Class::Build | Class::Create, _) => call
-                .named_output(Arg::kernels)
-                .handles()
-                .chain([call.result().handle()])
-                .collect(),
-            _ => return,
-        };
-        for handle in made
-            .into_iter()
-            .filter(|it| it.kind().is_some_and(|kind| kind != Kind::Event))
-        {
-            self.makers.entry(handle).or_default().push(call.clone());
-            if let Some(inherited) = self
-                .settings
-                .get(&call.named(Arg::kernel).handle())
-                .cloned()
-            {
-                self.settings.insert(handle, inherited);
-            }
-        }
-    }
-
-    /// The calls that `launch` needs, in order.
-    fn needed_by(mut self, launch: &Call) -> Vec<Call> {
-        let kernel = launch.named(Arg::kernel).handle();
-        let mut settings: Vec<_> = self
-            .settings
-            .remove(&kernel)
-            .unwrap_or_default()
-            .into_values()
-            .collect();
-        settings
-            .iter_mut()
-            .for_each(|call| call.args[0] = Value::Handle(kernel));
-        let mut unvisited: Vec<_> = settings
-            .iter()
-            .chain([launch])
-            .flat_map(handles_in)
-            .collect();
-        let mut calls = BTreeMap::new();
-        while let Some(handle) = unvisited.pop() {
-            for call in self.makers.remove(&handle).unwrap_or_default() {
-                unvisited.extend(handles_in(&call));
-                calls.insert(call.number, without_host_memory(call));
-            }
-        }
-        calls.into_values().chain(settings).collect()
-    }
-}
-
-fn set(call: &mut Call, name: Arg, value: Value) {
-    if let Some(position) = call.function.position(name) {
-        call.args[position] = value;
-    }
-}
-
 fn without_host_memory(mut call: Call) -> Call {
     if let Some(flags) = call.named(Arg::flags).int() {
-        set(&mut call, Arg::flags, Value::Int(flags & !HOST_FLAGS));
+        call.set(Arg::flags, Value::Int(flags & !HOST_FLAGS));
     }
     if *call.named(Arg::host_ptr) != Value::Null {
-        set(&mut call, Arg::host_ptr, Value::Null);
-        set(&mut call, Arg::row_pitch, Value::Int(0));
-        set(&mut call, Arg::slice_pitch, Value::Int(0));
+        call.set(Arg::host_ptr, Value::Null);
+        call.set(Arg::row_pitch, Value::Int(0));
+        call.set(Arg::slice_pitch, Value::Int(0));
         let mut description = call.named(Arg::desc).list().to_vec();
         description
             .iter_mut()
             .skip(5)
             .take(2)
             .for_each(|pitch| *pitch = 0);
-        set(&mut call, Arg::desc, Value::List(description.into()));
+        call.set(Arg::desc, Value::List(description.into()));
         call.outputs[0] = Value::Null;
     }
     call
@@ -242,10 +144,13 @@ impl Writer<'_> {
 impl Snapshot {
     /// `outputs_from` says in words where the read-backs come from.
     pub fn write_trace(&self, trace: &Trace, outputs_from: &str, path: &Path) -> Result<()> {
-        let (history, mut launch) = self.history(trace)?;
-        set(&mut launch, Arg::num_events, Value::Int(0));
-        set(&mut launch, Arg::wait_list, Value::Null);
-        set(&mut launch, Arg::event, Value::Null);
+        let slice = Slice::of(trace, self.process, self.call)?;
+        let Slice {
+            set_up,
+            call: mut launch,
+            ..
+        } = slice.ok_or(clrr_format::Error::Replaced)?;
+        launch.set(Arg::event, Value::Null);
         launch.outputs.fill(Value::Null);
         let queue = launch.arg(0).handle();
 
@@ -263,10 +168,9 @@ impl Snapshot {
             "all but the launch of call {}, whose outputs are those {outputs_from}",
             self.call
         )))?;
-        history
-            .needed_by(&launch)
+        set_up
             .into_iter()
-            .try_for_each(|call| writer.copy(call))?;
+            .try_for_each(|call| writer.copy(without_host_memory(call)))?;
         for buffer in &self.buffers {
             let data = writer.out.writer.store(&buffer.before)?;
             writer.add(transfer(queue, buffer, true, data))?;
@@ -286,20 +190,5 @@ impl Snapshot {
         }
         writer.out.finish()?;
         Ok(composer.finish(None)?)
-    }
-
-    fn history(&self, trace: &Trace) -> Result<(History, Call)> {
-        let mut history = History::default();
-        let mut entries = trace.entries_of(self.process)?;
-        while let Some(entry) = entries.next_entry()? {
-            match entry {
-                Entry::Call(call) if call.number == self.call => {
-                    return Ok((history, call.clone()));
-                }
-                Entry::Call(call) if call.succeeded() => history.add(call),
-                _ => {}
-            }
-        }
-        Err(Error::refused("the trace has changed"))
     }
 }

@@ -5,6 +5,7 @@ mod bisect;
 mod bisect_cases;
 mod support;
 
+mod agreement;
 mod applications;
 mod causes;
 mod confinement;

@@ -129,7 +129,7 @@ impl Summary {
             contents: Contents::of(trace, outline, recorded),
             next: Vec::new(),
         };
-        summary.next = next::steps(&summary, path);
+        summary.next = next::steps(trace, summary.main_failure(), path);
         Ok(summary)
     }
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use clrr_format::Exit;
 use serde::Serialize;
 
-use super::{Failure, Summary};
-use crate::{Origin, Outcome, quote};
+use super::builds::cached_programs;
+use super::failures::Failure;
+use crate::{Analysis, Origin, Outcome, RunEnd, quote};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -16,11 +16,11 @@ pub struct Step {
     pub purpose: &'static str,
 }
 
-pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
-    let trace = quote::path(path);
+pub(super) fn steps(trace: &Analysis, main: Option<&Failure>, path: &Path) -> Vec<Step> {
+    let name = quote::path(path);
     let step = |command, purpose| Step { command, purpose };
     let replay = step(
-        format!("clrr replay {trace} --all-devices"),
+        format!("clrr replay {name} --all-devices"),
         "try each driver here",
     );
     let from_source = step(
@@ -30,15 +30,15 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
     let dump_to = |call: u64| {
         let first = call.saturating_sub(20).max(1);
         step(
-            format!("clrr dump {trace} --range {first}-{call}"),
+            format!("clrr dump {name} --range {first}-{call}"),
             "see the calls that led to it",
         )
     };
     let is_binary = |failure: &Failure| {
         failure.made_from == Some(Origin::Binary) || failure.function == "clCreateProgramWithBinary"
     };
-    let mut steps = match summary.main_failure() {
-        _ if summary.calls == 0 => Vec::new(),
+    let mut steps = match main {
+        _ if trace.outline.calls() == 0 => Vec::new(),
         Some(failure) if failure.function == "clGetPlatformIDs" => vec![step(
             "clrr devices".into(),
             "list the drivers, on the machine where it failed",
@@ -53,7 +53,7 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
             let folder = bisect_folder(path);
             vec![
                 step(
-                    format!("clrr bisect {trace} -o {folder}"),
+                    format!("clrr bisect {name} -o {folder}"),
                     "shrink it, and find a fix",
                 ),
                 replay,
@@ -65,16 +65,14 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
         {
             vec![
                 step(
-                    format!("clrr mimic {trace} -- COMMAND"),
+                    format!("clrr mimic {name} -- COMMAND"),
                     "run the application against these devices",
                 ),
                 replay,
             ]
         }
         Some(failure) => vec![dump_to(failure.call), replay],
-        None if summary.exit.is_some_and(|exit| exit != Exit::Code(0))
-            && !summary.contents.data =>
-        {
+        None if !matches!(trace.end, RunEnd::Well | RunEnd::Unknown) && !trace.has_data() => {
             vec![
                 step(
                     "clrr record --data -- COMMAND".into(),
@@ -87,7 +85,7 @@ pub(super) fn steps(summary: &Summary, path: &Path) -> Vec<Step> {
     };
     // A failed build from source stands alone; anything else may need the cached programs.
     let is_build = |failure: &Failure| failure.made_from.is_some();
-    if summary.cached_programs > 0 && !summary.main_failure().is_some_and(is_build) {
+    if cached_programs(&trace.builds) > 0 && !main.is_some_and(is_build) {
         steps.insert(0, from_source);
     }
     steps

@@ -17,10 +17,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clrr_analysis::quote;
-use clrr_format::Exit;
 use clrr_format::settings::SHIM_FILE;
-
-use crate::files::is_named_as_a_trace;
+use clrr_format::{Exit, is_named_as_a_trace};
 
 pub use self::family::{exit_as, is_running, survive_size_limit};
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clrr_format::settings::SHIM_FILE;
 
-use super::family;
+use super::family::folders;
 
 const SHIM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/shim"));
 
@@ -19,7 +19,7 @@ pub fn shim() -> Result<PathBuf> {
         .flatten()
         .map(|base| base.join("clrr"));
     let mut reasons = Vec::new();
-    for base in own.chain(family::spare_folders()) {
+    for base in own.chain(folders::spare_folders()) {
         match unpack_under(&base) {
             Ok(path) => return Ok(path),
             Err(error) => reasons.push(format!("{}: {error}", base.display())),
@@ -40,7 +40,7 @@ pub fn shim() -> Result<PathBuf> {
 
 fn unpack_under(base: &Path) -> Result<PathBuf> {
     let folder = base.join(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(SHIM)));
-    unpack_in(&family::folder_for_code(&folder)?)
+    unpack_in(&folders::folder_for_code(&folder)?)
 }
 
 pub fn unpack_in(folder: &Path) -> Result<PathBuf> {
@@ -52,6 +52,6 @@ pub fn unpack_in(folder: &Path) -> Result<PathBuf> {
         copy.persist(&path)?;
     }
     #[cfg(unix)]
-    family::check_loadable(&path)?;
+    folders::check_loadable(&path)?;
     Ok(path)
 }

@@ -1,5 +1,6 @@
 //! Standing between the user and the application without getting in the way of either.
 
+pub(super) mod folders;
 mod inherited;
 mod relay;
 pub mod signals;
@@ -10,11 +11,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clrr_format::Exit;
 
 pub use self::witness::serve_if_witness;
-use super::Variables;
 
 pub fn find_program(name: &OsStr) -> which::Result<PathBuf> {
     which::which(name)
@@ -34,7 +34,7 @@ impl Loan {
         &self,
         _program: &Path,
         words: &[OsString],
-        variables: &Variables,
+        variables: &[(&str, OsString)],
     ) -> io::Result<Exit> {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).envs(variables.iter().cloned());
@@ -70,60 +70,4 @@ pub fn is_running(pid: u32) -> bool {
         .is_ok_and(|status| status.contains("\nState:\tZ"));
     // SAFETY: signal 0 only asks whether the process exists.
     pid != 0 && !is_zombie && unsafe { libc::kill(pid as libc::pid_t, 0) } == 0
-}
-
-/// Whether only this user and root can change what is in `folder`, and it can be named in LD_PRELOAD.
-fn is_safe_for_code(folder: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    const OTHERS_WRITE: u32 = 0o022;
-    const STICKY: u32 = 0o1000;
-    let is_guarded = |path: &Path| {
-        path.metadata().is_ok_and(|entry| {
-            let is_shared =
-                entry.mode() & OTHERS_WRITE != 0 && (path == folder || entry.mode() & STICKY == 0);
-            [0, user_id()].contains(&entry.uid()) && !is_shared
-        })
-    };
-    // The dynamic linker splits its list at spaces and colons.
-    let can_be_listed = !folder
-        .as_os_str()
-        .as_encoded_bytes()
-        .iter()
-        .any(|byte| b" :".contains(byte));
-    can_be_listed && folder.ancestors().all(is_guarded)
-}
-
-fn user_id() -> u32 {
-    // SAFETY: it has no arguments and cannot fail.
-    unsafe { libc::geteuid() }
-}
-
-/// Where the shim can go if the user has no folder for it.
-pub fn spare_folders() -> impl Iterator<Item = PathBuf> {
-    [std::env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()]
-        .into_iter()
-        .map(|base| base.join(format!("clrr-{}", user_id())))
-}
-
-/// Creates `folder`, and returns its real path if code can safely be loaded from there.
-pub fn folder_for_code(folder: &Path) -> Result<PathBuf> {
-    std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700)
-        .create(folder)?;
-    let folder = folder.canonicalize()?;
-    ensure!(
-        is_safe_for_code(&folder),
-        "other users can write there, or its path has a space or a colon"
-    );
-    Ok(folder)
-}
-
-/// Fails on a file system that is mounted `noexec`.
-pub fn check_loadable(library: &Path) -> io::Result<()> {
-    let file = std::fs::File::open(library)?;
-    // macOS maps code only once its signature has been registered, which is the loader's work.
-    if cfg!(target_os = "macos") {
-        return Ok(());
-    }
-    // SAFETY: the mapping is dropped unread.
-    unsafe { memmap2::MmapOptions::new().map_exec(&file) }.map(drop)
 }

@@ -1,6 +1,7 @@
 //! Windows: the shim is an `OpenCL.dll` that is found before the system's, and is also a layer for
 //! programs that open a loader by its path.
 
+pub(super) mod folders;
 mod imports;
 
 use std::cell::Cell;
@@ -9,7 +10,7 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode};
-use std::{env, fs, io};
+use std::{env, io};
 
 use anyhow::{Context, Result};
 use clrr_format::Exit;
@@ -24,8 +25,6 @@ use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 use windows_sys::core::s;
-
-use super::Variables;
 
 pub const LISTS: &[&str] = &["OPENCL_LAYERS"];
 
@@ -64,7 +63,7 @@ impl Loan {
         &self,
         program: &Path,
         words: &[OsString],
-        variables: &Variables,
+        variables: &[(&str, OsString)],
     ) -> io::Result<Exit> {
         // By its name alone, a batch file or a program in the current folder would not be found.
         let mut command = Command::new(program);
@@ -123,14 +122,4 @@ pub fn is_running(pid: u32) -> bool {
         // SAFETY: the handle is open.
         unsafe { WaitForSingleObject(process.as_raw_handle(), 0) == WAIT_TIMEOUT }
     })
-}
-
-pub fn spare_folders() -> impl Iterator<Item = PathBuf> {
-    [env::temp_dir().join("clrr")].into_iter()
-}
-
-/// Each place that is tried is in the user's profile, where other users cannot write.
-pub fn folder_for_code(folder: &Path) -> Result<PathBuf> {
-    fs::create_dir_all(folder)?;
-    Ok(folder.into())
 }

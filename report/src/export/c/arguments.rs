@@ -1,12 +1,12 @@
 //! Each argument of a call as a C expression, by its role.
 
 use anyhow::{Context, Result, bail, ensure};
+use clrr_analysis::slice::objects;
 use clrr_format::api::{Arg, Class, Extent, FlagSet, Kind, Property, Role, enum_name};
 use clrr_format::{Call, Handle, Value};
 use opencl_sys::CL_CONTEXT_PLATFORM;
 
 use super::body::Body;
-use super::plan::objects;
 use super::syntax::{array, number, string, type_of, variable};
 
 /// Longer content goes into a file.

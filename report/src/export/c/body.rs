@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use bstr::BString;
 use clrr_analysis::calls::Calls;
+use clrr_analysis::slice::objects;
 use clrr_analysis::{Allowance, JudgedBuild, folder_name};
 use clrr_format::api::{Arg, Class, Function, ImageKind, Kind, Returns, status_name};
 use clrr_format::{Call, Handle, Trace, Value};
@@ -14,7 +15,7 @@ use clrr_source::KERNEL_FILE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{DataFiles, new_image};
-use super::plan::{Plan, is_supported, objects, reads_back};
+use super::plan::{Plan, is_supported, reads_back};
 use super::syntax::{statement, string, type_of, variable};
 
 pub struct Body<'a> {

@@ -1,20 +1,19 @@
 //! Which calls the C program makes.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use clrr_analysis::slice::Slice;
 use clrr_analysis::summary::{Failure, Summary};
 use clrr_analysis::{Analysis, JudgedBuild};
-use clrr_format::api::{Arg, Class, Function, Kind, Role};
-use clrr_format::{Call, Entry, Handle, Note, Trace, Value};
+use clrr_format::api::{Arg, Class, Function, Kind};
+use clrr_format::{Call, Entry, Note, Trace, Value};
 use rustc_hash::FxHashMap;
 
 /// How much of a run with no failure is worth reading, in calls and in bytes of data.
 const READABLE: (usize, u64) = (2_000, 256 << 20);
 /// How much may lead up to the call that is to be reproduced.
 const MOST: (usize, u64) = (50_000, 4 << 30);
-const MOST_OBJECTS: usize = 1 << 18;
 
 pub struct Plan {
     pub process: usize,
@@ -34,18 +33,27 @@ impl Plan {
         };
         let with_run = trace.processes().iter().enumerate().position(has_run);
         let summary = Summary::of(trace, Path::new(""))?;
-        let failing = |failure| failing_call(failure, builds);
+        let failing = |failure: &Failure| {
+            trace
+                .build_at(failure.call)
+                .filter(|it| it.call.number == failure.call)
+                .map_or(failure.call, |it| it.telling_call().number)
+        };
         let target = match (call.or(summary.main_failure().map(failing)), with_run) {
             (Some(target), _) => target,
             (None, Some(process)) => {
                 return Plan::of_run(trace, process, None)
                     .context("its first launch is out of reach; choose a call with --call");
             }
-            (None, None) => (builds.first().map(|build| build.call.number))
-                .or(summary.failures.first().map(failing))
-                .context(
-                    "nothing fails in the trace, and nothing is built; choose a call with --call",
-                )?,
+            (None, None) => (builds
+                .iter()
+                .find(|it| !it.failed())
+                .or(builds.first())
+                .map(|build| build.call.number))
+            .or(summary.failures.first().map(failing))
+            .context(
+                "nothing fails in the trace, and nothing is built; choose a call with --call",
+            )?,
         };
         let process = outline
             .process_of(target)
@@ -83,31 +91,14 @@ impl Plan {
 
     /// One call, and only those that make and set up its objects.
     fn of_call(trace: &Trace, process: usize, target: u64) -> Result<Plan> {
-        let mut history = History::default();
-        let mut entries = trace.entries_of(process)?;
-        let call = loop {
-            match entries.next_entry()? {
-                Some(Entry::Call(call)) if call.number == target => break without_events(call),
-                Some(Entry::Call(call)) => history.add(call)?,
-                Some(_) => {}
-                None => bail!("the trace has no call {target}"),
-            }
-        };
-        let (mut calls, mut unseen) = (BTreeMap::new(), vec![call]);
-        while let Some(call) = unseen.pop() {
-            let is_made = |handle: &Handle| handle.kind() > Some(Kind::Device);
-            for object in objects(&call).filter(is_made) {
-                let set_up = history
-                    .set_up
-                    .get_mut(&object)
-                    .with_context(|| format!("{object} comes from a command"))?;
-                unseen.extend(std::mem::take(set_up).into_values());
-            }
-            calls.insert(call.number, call);
+        let slice = Slice::of(trace, process, target)?
+            .with_context(|| format!("the trace has no call {target}"))?;
+        if let Some(object) = slice.unmade {
+            bail!("{object} comes from a command");
         }
         Ok(Plan {
             process,
-            calls: calls.into_values().collect(),
+            calls: [slice.set_up, vec![slice.call]].concat(),
             target: Some(target),
             remarks: Vec::new(),
         })
@@ -183,16 +174,6 @@ impl Plan {
     }
 }
 
-/// For a build whose kernel could not be made, that call.
-fn failing_call(failure: &Failure, builds: &[JudgedBuild]) -> u64 {
-    let build = builds
-        .iter()
-        .find(|build| build.call.number == failure.call);
-    build
-        .and_then(JudgedBuild::failed_kernel)
-        .map_or(failure.call, |call| call.number)
-}
-
 /// Whether any OpenCL SDK declares the function, and the trace says what it did.
 pub fn is_supported(function: Function) -> bool {
     let is_extension = ["KHR", "EXT"]
@@ -253,79 +234,4 @@ fn fill_in_late_data(trace: &Trace, process: usize, calls: &mut [Call]) -> Resul
         }
     }
     Ok(())
-}
-
-/// For a call on its own, which has nothing to wait for.
-fn without_events(call: &Call) -> Call {
-    let mut call = call.clone();
-    if let Some(position) = call.function.position(Arg::wait_list)
-        && let Role::Handles(_, count) = call.function.params()[position].role
-        && !call.arg(position).list().is_empty()
-    {
-        (call.args[position], call.args[count]) = (Value::Null, Value::Int(0));
-    }
-    call
-}
-
-/// The objects that a call takes.
-pub fn objects(call: &Call) -> impl Iterator<Item = Handle> {
-    call.function
-        .params()
-        .iter()
-        .zip(&call.args)
-        .flat_map(|(param, value)| {
-            let listed: Vec<Handle> = match param.role {
-                Role::Handles(..) => value.handles().collect(),
-                Role::ImageDesc => value.handles().skip(9).collect(),
-                Role::Svms(_) | Role::ExecInfo(..) => value.handles().step_by(2).collect(),
-                _ => Vec::new(),
-            };
-            listed.into_iter().chain([value.handle()])
-        })
-}
-
-/// The objects that a call makes, other than the event of a command.
-fn results(call: &Call) -> impl Iterator<Item = Handle> {
-    call.named_output(Arg::kernels)
-        .handles()
-        .chain([call.result().handle()])
-        .filter(|handle| handle.kind().is_some())
-}
-
-/// For each object, the call that made it and the latest call for each thing that can be set.
-#[derive(Default)]
-struct History {
-    set_up: FxHashMap<Handle, BTreeMap<(Function, Option<u64>), Call>>,
-}
-
-impl History {
-    fn add(&mut self, call: &Call) -> Result<()> {
-        let function = call.function;
-        if matches!(function.class(), Class::Create | Class::Build)
-            && function.subject() != Some(Kind::Device)
-        {
-            results(call).for_each(|handle| self.remember(handle, None, call));
-        }
-        let changes = function.class() == Class::Build
-            || (function.class() == Class::Set && has_effect(call));
-        if changes
-            && matches!(
-                function.subject(),
-                Some(Kind::Program | Kind::Kernel | Kind::Event)
-            )
-        {
-            let index = call.arg(1).int().filter(|_| function.class() == Class::Set);
-            self.remember(call.arg(0).handle(), index, call);
-        }
-        ensure!(
-            self.set_up.len() <= MOST_OBJECTS,
-            "more than {MOST_OBJECTS} objects are made before the call"
-        );
-        Ok(())
-    }
-
-    fn remember(&mut self, object: Handle, index: Option<u64>, call: &Call) {
-        let set_up = self.set_up.entry(object).or_default();
-        set_up.insert((call.function, index), call.clone());
-    }
 }

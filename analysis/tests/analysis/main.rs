@@ -1,0 +1,3 @@
+mod bearings;
+mod run;
+mod slices;
