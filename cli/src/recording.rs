@@ -38,7 +38,7 @@ fn parse_bound(text: &str) -> Result<ByteSize, String> {
         .parse()
         .map_err(|_| "give a size such as 500MB or 2GiB")?;
     if size < SMALLEST_BOUND {
-        Err(format!("the least is {SMALLEST_BOUND}"))
+        Err("the least is 1MiB, which is 1,048,576 bytes".into())
     } else {
         Ok(size)
     }

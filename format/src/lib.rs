@@ -48,7 +48,9 @@ pub use record::*;
 #[cfg(feature = "read")]
 pub use seal::{Composer, ProcessComposer, Sealed, seal};
 pub use value::*;
-pub use write::{Need, ProcessWriter, Shortfall, Stream, TraceFile, machine_token};
+pub use write::{
+    Need, ProcessWriter, Shortfall, Stream, TraceFile, machine_token, with_own_descriptors,
+};
 
 /// The version of the format that this writes, and the newest that it reads.
 pub const VERSION: u32 = 2;

@@ -240,7 +240,7 @@ impl Build {
             style,
             working_directory: b"/",
             read: &mut |path| {
-                read_regular_file(&path::to_bytes(&under(folder, &style.walk(path).end)))
+                read_regular_file(&path::to_bytes(&under(folder, &style.walk(path).end))).ok()?
             },
         };
         Ok(Build {

@@ -26,10 +26,9 @@ use crate::{Build, FileId, Header, Includes, PathStyle, Resolver};
 use branches::{Branches, guard_of};
 use computed::Expansions;
 pub use files::Files;
-pub(crate) use files::read_regular_file;
+pub(crate) use files::{MAX_FILE_BYTES, read_regular_file};
 use knowledge::{Knowledge, Ways};
 
-pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
 const MAX_HEADERS: usize = 4096;
 const MAX_LOOKUPS: usize = 200_000;
@@ -49,12 +48,19 @@ pub fn scan_includes(
     embedded: &[Header],
     working_directory: &Path,
 ) -> Includes {
+    let mut trouble = None;
     let files = Files {
         style: PathStyle::HOST,
         working_directory: &path::to_bytes(working_directory),
-        read: &mut read_regular_file,
+        read: &mut |path| {
+            let note =
+                |error| trouble = Some(format!("{} could not be read: {error}", path.as_bstr()));
+            read_regular_file(path).map_err(note).ok()?
+        },
     };
-    scan_includes_with(strings, options, embedded, files)
+    let mut includes = scan_includes_with(strings, options, embedded, files);
+    includes.limits.extend(trouble);
+    includes
 }
 
 /// Like [`scan_includes`], on any file system.
@@ -141,14 +147,22 @@ struct Demand {
 struct Outline {
     directives: Vec<u8>,
     guard: Option<Rc<[u8]>>,
+    /// Whether it may bring a macro back from outside any directive.
+    pops_unseen: bool,
 }
 
 impl Outline {
     fn of(text: &[u8]) -> Self {
+        // OpenCL C has trigraphs, of which this one can start a directive.
+        let respelled = text.contains_str("??=").then(|| text.replace("??=", "#"));
+        let text = respelled.as_deref().unwrap_or(text);
         let lines = directive::directives(text).map(|line| &text[line.range]);
         let directives = bstr::join("\n", lines);
-        let guard = guard_of(&directives);
-        Self { directives, guard }
+        Self {
+            guard: guard_of(&directives),
+            directives,
+            pops_unseen: text.contains_str("_Pragma") && text.contains_str("pop_macro"),
+        }
     }
 }
 
@@ -248,7 +262,11 @@ impl Scanner<'_, '_> {
     }
 
     fn read(&mut self, place: Hit) {
-        let text = &self.outline(place.file).directives;
+        let outline = self.outline(place.file);
+        let text = &outline.directives;
+        if outline.pops_unseen {
+            self.knowledge.give_up_order();
+        }
         self.knowledge.spend(text.len() / 8);
         let (mut branches, mut once) = (Branches::default(), false);
         for directive in directive::directives(text) {

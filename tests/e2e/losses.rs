@@ -65,12 +65,54 @@ fn a_shortage_of_descriptors_that_stays_is_in_the_trace() {
 }
 
 #[test]
-fn a_recording_that_cannot_start_with_the_first_call_starts_with_a_later_one() {
+fn a_process_that_has_no_descriptor_at_its_first_call_is_recorded_or_told_of() {
     let dir = Scratch::new();
-    let record = shortages(&dir, "descriptors-first 10").recorded("t");
-    record.on(Driver::Oclgrind).run().exits(1);
+    let record = |words| {
+        shortages(&dir, words)
+            .recorded_with("-f", "t")
+            .on(Driver::Oclgrind)
+    };
+    record("descriptors-first 10")
+        .run()
+        .exits(1)
+        .is_all_in(&dir, "t");
     assert_has_the_failure(&dir);
-    assert_tells_of_loss(&dir, Stop::NoDescriptors);
+    record("child 1").run().exits(0).is_all_in(&dir, "t");
+    assert_eq!(dir.trace("t").stop(), None);
+    for without_mapping in ["0", "1"] {
+        record("child 0")
+            .env("CLRR_NO_MAPPING", without_mapping)
+            .run()
+            .exits(0);
+        assert_eq!(dir.trace("t").stop(), Some(Stop::NoDescriptors));
+    }
+}
+
+#[test]
+fn a_header_is_stored_although_the_process_had_no_descriptor_to_read_it_with() {
+    let dir = Scratch::new();
+    dir.write("add.h", "kernel void add(global int *x) { x[0] += 2; }");
+    // A file that has only just changed is read anew for each build anyway.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    shortages(&dir, "header 0")
+        .recorded("t")
+        .on(Driver::Oclgrind)
+        .run()
+        .exits(0);
+    dir.remove("add.h");
+    dir.clrr("replay t").on(Driver::Oclgrind).run().exits(0);
+}
+
+#[test]
+fn data_that_was_overwritten_before_it_could_be_stored_is_told_of() {
+    let dir = Scratch::new();
+    let record = dir.command(program("undisturbed")).arg("one-staging-area");
+    record
+        .recorded_with("--data", "t")
+        .on(Driver::Pocl3)
+        .run()
+        .exits(0);
+    dir.clrr("show t").run().stdout_has("memory was used again");
 }
 
 fn on_a_small_disk(dir: &Scratch, words: &str, without_mapping: &str) -> Run {

@@ -139,7 +139,15 @@ fn stopping_continuing_and_killing_clrr_does_the_same_to_the_application() {
         thread::sleep(SETTLED);
         assert_eq!(are_stopped(), [false; 2]);
     }
+    // The shell sees the application stop and go on, although no one has told clrr.
+    for (signal, is_stopped) in [(SIGSTOP, true), (SIGCONT, false)] {
+        crate::support::kill(application, signal);
+        wait_until("clrr to follow", || are_stopped() == [is_stopped; 2]);
+    }
     let all = children(running.id());
+    let file = |pid| fs::read_link(format!("/proc/{pid}/exe")).unwrap();
+    // Or `killall` would pick the witnesses with clrr, and not the application.
+    assert!(all.iter().all(|it| file(*it) != file(running.id())));
     running.signal(SIGKILL);
     wait_until("all to end", || {
         all.iter().all(|it| matches!(state(*it), None | Some('Z')))

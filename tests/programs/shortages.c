@@ -59,6 +59,28 @@ static void processes(void) {
     exit(1);
 }
 
+// It has no descriptor from its start, and unless NUMBER is 0 then gets some.
+static void child(void) {
+    report_calls();
+    take_descriptors();
+    if (fork()) wait(NULL), exit(0);
+    CHECK(clFlush, s.queue);
+    if (number) give_descriptors_back(), query(s.device);
+    report_calls();
+    _exit(0);
+}
+
+// Builds without a descriptor, and then with.
+static void header(void) {
+    const char *source = "#include \"add.h\"\n";
+    cl_program program = CREATE(clCreateProgramWithSource, s.context, 1, &source, NULL);
+    take_descriptors();
+    CALL(clBuildProgram, program, 1, &s.device, "-I.", NULL, NULL);
+    give_descriptors_back();
+    run_add(s, build(s, source, "-I."));
+    exit(0);
+}
+
 static void fill_disk(const char *path) {
     static char block[4096];
     int file = open(path, O_WRONLY | O_CREAT, 0600);
@@ -78,6 +100,8 @@ int main(int argc, char **argv) {
     }
     s = open_session();
     if (!strcmp(mode, "threads")) threads();
+    if (!strcmp(mode, "child")) child();
+    if (!strcmp(mode, "header")) header();
     if (!strncmp(mode, "descriptors", 11)) take_descriptors();
     if (!strncmp(mode, "disk", 4)) fill_disk("disk/filler");
     if (strcmp(mode, "threads"))

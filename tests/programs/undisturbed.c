@@ -100,6 +100,14 @@ static void pending_reads(cl_command_queue_properties order) {
     CHECK(clFinish, queue);
 }
 
+static void one_staging_area(void) {
+    struct session s = open_session();
+    cl_int value = 1;
+    cl_mem buffer = CREATE(clCreateBuffer, s.context, CL_MEM_COPY_HOST_PTR, sizeof value, &value);
+    for (int i = 0; i < 2; i++) CHECK(clEnqueueReadBuffer, s.queue, buffer, CL_FALSE, 0, sizeof value, &value, 0, NULL, NULL);
+    CHECK(clFinish, s.queue);
+}
+
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
     number = argc > 2 ? atol(argv[2]) : 0;
@@ -110,6 +118,7 @@ int main(int argc, char **argv) {
     else if (!strcmp(mode, "count-signals")) count_signals();
     else if (!strcmp(mode, "count-signals-apart")) setpgid(0, 0), count_signals();
     else if (!strcmp(mode, "device-pointers")) device_pointers();
+    else if (!strcmp(mode, "one-staging-area")) one_staging_area();
     else if (!strcmp(mode, "pending-reads")) pending_reads(0);
     else if (!strcmp(mode, "unordered-reads")) pending_reads(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     else return usage("undisturbed MODE [NUMBER]");

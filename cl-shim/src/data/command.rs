@@ -38,6 +38,8 @@ pub struct Command {
     /// The memory that is to be read once it is over, and whether the command writes it.
     pub memory: Option<(Area, bool)>,
     pub is_timed: bool,
+    /// Whether the trace is waiting for its bytes.
+    pub has_ticket: bool,
     own: Own,
     /// Locked while its bytes are stored, so that no thread reports it over before then.
     awaited: Mutex<Option<Awaited>>,
@@ -61,6 +63,13 @@ impl Command {
                 Awaited::Gated { .. } | Awaited::Time { .. } => None,
             },
             is_timed: matches!(awaited, Awaited::Time { .. }),
+            has_ticket: matches!(
+                awaited,
+                Awaited::Bytes {
+                    ticket: Some(_),
+                    ..
+                }
+            ),
             own,
             awaited: Some(awaited).into(),
         }

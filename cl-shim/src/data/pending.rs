@@ -3,10 +3,10 @@
 //! The application may touch a transfer's memory only once it has learnt that the transfer is
 //! over, and each way of learning that passes through [`Pending`] first.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use clrr_format::Handle;
+use clrr_format::{Handle, Note};
 use opencl_sys::CL_COMPLETE;
 use rustc_hash::FxHashSet;
 
@@ -34,6 +34,7 @@ pub enum Wanted {
 pub struct Pending {
     commands: Mutex<Commands>,
     added_since_sweep: AtomicUsize,
+    has_lost: AtomicBool,
     /// Events that the application has seen to be over. Seeing that again tells it nothing.
     seen_over: Mutex<FxHashSet<Handle>>,
 }
@@ -70,6 +71,10 @@ impl Pending {
         overlapping.iter().for_each(|it| commands.remove(it));
         drop(commands);
         overlapping.iter().for_each(|it| it.settle(writer, false));
+        if overlapping.iter().any(|it| it.has_ticket) && !self.has_lost.swap(true, Relaxed) {
+            let what = "the data of transfers whose memory was used again before they were known to be over";
+            writer.note(Note::Omitted(what.into()));
+        }
         overlapping.iter().map(|command| command.event).collect()
     }
 

@@ -123,17 +123,19 @@ pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
                 .all(|(path, before)| stamp(path) == *before)
         })
         .unwrap_or_else(|| {
-            let scan = Arc::new(stored_scan(
-                recorder,
-                scan_includes(&strings, options, &embedded, &folder),
-                options,
-                &folder,
-            ));
+            let scan = || scan_includes(&strings, options, &embedded, &folder);
+            let mut includes = scan();
+            // The process may have had no descriptor to read a header with.
+            if !includes.limits.is_empty() {
+                includes = clrr_format::with_own_descriptors(scan).unwrap_or(includes);
+            }
+            let is_whole = includes.limits.is_empty();
+            let scan = Arc::new(stored_scan(recorder, includes, options, &folder));
             let mut scans = lock(&programs.scans);
             if scans.len() == REMEMBERED_SCANS {
                 scans.clear();
             }
-            if scan.stamps.iter().all(|(_, stamp)| is_settled(stamp)) {
+            if is_whole && scan.stamps.iter().all(|(_, stamp)| is_settled(stamp)) {
                 scans.insert(key, scan.clone());
             } else {
                 scans.remove(&key);

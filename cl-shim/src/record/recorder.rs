@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32, Ordering::*};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
-use clrr_format::{Error, Need, ProcessWriter, Stop, TraceFile, Value, limits};
+use clrr_format::{
+    Error, Need, ProcessWriter, Stop, TraceFile, Value, limits, with_own_descriptors,
+};
 
 use super::builds::Programs;
 use super::clock::Clock;
@@ -105,8 +107,13 @@ impl Start {
         if let Some(recorder) = self.recorder.get() {
             return recorder.as_ref();
         }
-        let recorder = match join() {
-            Ok(file) => Some(Recorder::start(file)),
+        let start = || join().map(Recorder::start);
+        let started = start().or_else(|error| match Stop::from(&error) {
+            Stop::NoDescriptors => with_own_descriptors(start).unwrap_or(Err(error)),
+            _ => Err(error),
+        });
+        let recorder = match started {
+            Ok(recorder) => Some(recorder),
             Err(error) if [Stop::NoDescriptors, Stop::DiskFull].contains(&(&error).into()) => {
                 *obstacle = Some((&error).into());
                 return None;

@@ -162,6 +162,11 @@ impl Backlog {
         let shortfall = self.shortfall();
         if shortfall != self.marked && self.room.mark(shortfall).is_ok() {
             self.marked = shortfall;
+        } else if let (None, Some(why @ Stop::NoDescriptors)) = (self.marked, shortfall) {
+            // This mark is for good, which is better than none.
+            let file = &self.room.file;
+            let marked = super::system::with_own_descriptors(|| file.mark_stopped(why));
+            self.marked = marked.and_then(Result::ok).map(|()| why);
         }
         shortfall == self.marked
     }

@@ -17,6 +17,6 @@ pub use file::TraceFile;
 pub(crate) use file::write_at;
 pub use process::{ProcessWriter, Shortfall};
 pub use stream::Stream;
-pub use system::machine_token;
 #[cfg(feature = "read")]
 pub(crate) use system::replace;
+pub use system::{machine_token, with_own_descriptors};

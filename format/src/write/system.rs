@@ -131,3 +131,28 @@ pub fn reserve(file: &File, offset: u64, length: usize) -> io::Result<()> {
         )
     })
 }
+
+/// Runs `work` on a thread that has no descriptors open, for a process that has none to spare.
+/// None that it opens is of use afterwards. `None` where there can be no such thread.
+pub fn with_own_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::cfg_select! {
+        target_os = "linux" => std::thread::scope(|scope| {
+            // SAFETY: the call changes only the new thread's own table of descriptors.
+            let is_apart = || unsafe { libc::syscall(libc::SYS_close_range, 0, !0u32, libc::CLOSE_RANGE_UNSHARE) == 0 };
+            // SAFETY: both sets are valid. The application's handlers must not run on that thread.
+            let thread = unsafe {
+                let (mut all, mut before) = std::mem::zeroed();
+                libc::sigfillset(&mut all);
+                libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+                let thread = std::thread::Builder::new().spawn_scoped(scope, move || is_apart().then(work));
+                libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+                thread
+            };
+            thread.ok()?.join().ok()?
+        }),
+        _ => {
+            drop(work);
+            None
+        }
+    }
+}

@@ -1,10 +1,11 @@
 //! The file system, as the scan sees it.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 
-use super::MAX_FILE_BYTES;
 use crate::{PathStyle, path};
+
+pub(crate) const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// A file system to scan.
 pub struct Files<'a> {
@@ -15,22 +16,20 @@ pub struct Files<'a> {
 }
 
 /// Never opens a FIFO or a device, which could block or have effects.
-pub(crate) fn read_regular_file(path: &[u8]) -> Option<Vec<u8>> {
+/// `None` if no compiler could read it either, and an error if the trouble may pass.
+pub(crate) fn read_regular_file(path: &[u8]) -> io::Result<Option<Vec<u8>>> {
     let path = path::to_path(path);
-    let length = fs::metadata(&path)
-        .ok()
-        .filter(fs::Metadata::is_file)?
-        .len();
-    if length > MAX_FILE_BYTES as u64 {
+    let Some(file) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else {
+        return Ok(None);
+    };
+    if file.len() > MAX_FILE_BYTES as u64 {
         // Enough to be refused as too large, in pages that are never touched.
-        return Some(vec![0; MAX_FILE_BYTES + 1]);
+        return Ok(Some(vec![0; MAX_FILE_BYTES + 1]));
     }
     // Stopping at the stated length keeps out files that the kernel makes up as they are read.
-    let mut text = Vec::with_capacity(length as usize);
-    File::open(path)
-        .ok()?
-        .take(length)
-        .read_to_end(&mut text)
-        .ok()?;
-    Some(text)
+    let mut text = Vec::with_capacity(file.len() as usize);
+    match File::open(path).and_then(|it| it.take(file.len()).read_to_end(&mut text)) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+        read => read.map(|_| Some(text)),
+    }
 }

@@ -192,3 +192,10 @@ fn a_dead_branch_still_counts_as_reaching_outside() {
     let build = on_unix("#if 0\n#include \"../../../x\"\n#endif", "", &[]);
     assert!(!build.reaches_outside().is_empty());
 }
+
+#[test]
+fn rare_spellings_that_compilers_take_are_followed() {
+    let popped = r#"#define X;#pragma push_macro("X");#undef X;_Pragma("pop_macro(\"X\")");#ifdef X;@;#endif"#;
+    assert!(is_read(popped, "", ""));
+    assert!(is_read("??=include \"h.h\"", "", ""));
+}

@@ -66,8 +66,7 @@ pub fn exit_as(exit: Exit) -> ExitCode {
 
 pub fn is_running(pid: u32) -> bool {
     // In a container, nothing may ever reap an orphan.
-    let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/status"))
-        .is_ok_and(|status| status.contains("\nState:\tZ"));
+    let is_zombie = signals::state(pid) == Some('Z');
     // SAFETY: signal 0 only asks whether the process exists.
     pid != 0 && !is_zombie && unsafe { libc::kill(pid as libc::pid_t, 0) } == 0
 }

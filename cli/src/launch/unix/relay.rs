@@ -22,7 +22,8 @@ const STOPS: [c_int; 3] = [SIGTSTP, SIGTTIN, SIGTTOU];
 
 enum Event {
     Came(Signal),
-    IsStopped(bool),
+    /// By this signal.
+    Stopped(c_int),
     Ended(io::Result<Exit>),
 }
 
@@ -34,8 +35,6 @@ struct Relay {
     held: VecDeque<(Signal, Instant)>,
     /// What a witness got before clrr did.
     foreseen: Vec<(c_int, Instant)>,
-    asked_to_stop: Option<c_int>,
-    is_stopped: bool,
 }
 
 /// Every signal stays blocked afterwards, so that none keeps clrr from sealing the trace.
@@ -49,8 +48,6 @@ pub fn run(mut command: Command, words: &[OsString]) -> io::Result<Exit> {
         witnesses: [false, true].map(|apart| Witness::start(application, words, apart).ok()),
         held: VecDeque::new(),
         foreseen: Vec::new(),
-        asked_to_stop: None,
-        is_stopped: false,
     };
     let (sender, events) = mpsc::channel();
     let of_signals = sender.clone();
@@ -63,10 +60,9 @@ pub fn run(mut command: Command, words: &[OsString]) -> io::Result<Exit> {
         match event.flatten() {
             Some(Event::Ended(exit)) => return exit,
             Some(Event::Came(signal)) => relay.hold(signal),
-            Some(Event::IsStopped(is_stopped)) => relay.is_stopped = is_stopped,
+            Some(Event::Stopped(signal)) => relay.stop_with_application(signal),
             None => relay.pass_on_what_is_due(),
         }
-        relay.stop_with_application();
     }
 }
 
@@ -74,14 +70,13 @@ fn follow(application: pid_t, events: &Sender<Event>) {
     loop {
         let mut status = 0;
         // SAFETY: `status` is a valid place for the answer.
-        let found =
-            unsafe { libc::waitpid(application, &mut status, libc::WUNTRACED | libc::WCONTINUED) };
+        let found = unsafe { libc::waitpid(application, &mut status, libc::WUNTRACED) };
         let exit = match found {
             ..0 => Err(io::Error::last_os_error()),
             _ if libc::WIFEXITED(status) => Ok(Exit::Code(libc::WEXITSTATUS(status))),
             _ if libc::WIFSIGNALED(status) => Ok(Exit::Signal(libc::WTERMSIG(status))),
             _ => {
-                let _ = events.send(Event::IsStopped(libc::WIFSTOPPED(status)));
+                let _ = events.send(Event::Stopped(libc::WSTOPSIG(status)));
                 continue;
             }
         };
@@ -95,14 +90,16 @@ impl Relay {
         let number = signal.number;
         // As in the system, a stop and a continuation each cancel the other.
         if number == SIGCONT {
-            self.asked_to_stop = None;
             self.held.retain(|(it, _)| !STOPS.contains(&it.number));
         } else if STOPS.contains(&number) {
-            self.asked_to_stop = Some(number);
             self.held.retain(|(it, _)| it.number != SIGCONT);
         }
-        let is_about_clrr = signal.sender == Some(self.application)
-            || (number == SIGCHLD && signal.sender.is_none());
+        let is_own = |sender| {
+            sender == self.application
+                || self.witnesses.iter().flatten().any(|it| it.id() == sender)
+        };
+        let is_about_clrr =
+            signal.sender.is_some_and(is_own) || (number == SIGCHLD && signal.sender.is_none());
         self.foreseen.retain(|(_, seen)| seen.elapsed() < WINDOW);
         match self.foreseen.iter().position(|(it, _)| *it == number) {
             Some(position) => _ = self.foreseen.remove(position),
@@ -138,10 +135,15 @@ impl Relay {
     }
 
     /// A shell waits for clrr, and takes the terminal back only when that stops too.
-    fn stop_with_application(&mut self) {
-        if let Some(number) = self.asked_to_stop.take_if(|_| self.is_stopped) {
+    fn stop_with_application(&mut self, signal: c_int) {
+        // Elsewhere no witness would notice if the application alone were continued.
+        if cfg!(target_os = "linux") || STOPS.contains(&signal) {
             self.held.retain(|(it, _)| !STOPS.contains(&it.number));
-            signals::obey(number);
+            self.witnesses
+                .iter_mut()
+                .flatten()
+                .for_each(Witness::keep_watch);
+            signals::obey(signal);
         }
     }
 }

@@ -135,3 +135,10 @@ pub fn obey(number: c_int) {
         .mask(libc::SIG_UNBLOCK)
         .mask(libc::SIG_SETMASK);
 }
+
+/// The letter by which Linux tells what a process is doing: `T` if it is stopped, `Z` if it has ended.
+pub fn state(process: u32) -> Option<char> {
+    let status = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+    let name_end = status.iter().rposition(|byte| *byte == b')')?;
+    status.get(name_end + 2).map(|letter| char::from(*letter))
+}
