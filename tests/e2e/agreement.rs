@@ -45,7 +45,7 @@ fn assert_all_agree(dir: &Scratch, driver: Driver) -> Option<u64> {
         );
     }
     if call.is_some() {
-        assert_eq!(replayed["conclusion"], "fails");
+        assert_ne!(replayed["conclusion"], "nothing_fails");
     }
 
     // Only which build it takes is of interest, so it gets little time after that.

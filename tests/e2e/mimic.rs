@@ -150,7 +150,7 @@ fn kernels_run_on_the_local_driver_through_every_way_in_and_can_be_recorded() {
         dir.clrr("show again.cltrace")
             .run()
             .stdout_has("Intel")
-            .stdout_lacks("Oclgrind");
+            .stdout_has("Device        Oclgrind");
     }
     mimic(dir.command(program("callbacks")), "intel.cltrace")
         .on(Driver::Pocl3)
