@@ -42,13 +42,9 @@ class Crate:
         for file in folder.rglob("*.rs"):
             parts = file.relative_to(folder).with_suffix("").parts
             self.files[parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts] = file
-        self.code = {
-            module: TESTS.sub("", NOISE.sub("", file.read_text()))
-            for module, file in self.files.items()
-        }
+        self.code = {module: TESTS.sub("", NOISE.sub("", file.read_text())) for module, file in self.files.items()}
         self.uses = {
-            module: [use for tree in USE.findall(code) for use in paths_in(tree)]
-            for module, code in self.code.items()
+            module: [use for tree in USE.findall(code) for use in paths_in(tree)] for module, code in self.code.items()
         }
 
     def own_module(self, module: Module, path: Module) -> Module | None:

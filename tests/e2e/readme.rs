@@ -91,3 +91,19 @@ fn every_link_in_the_manual_leads_to_a_file() {
         }
     }
 }
+
+#[test]
+fn the_librarys_example_explains_and_replays_a_trace() {
+    // `cargo test --workspace` builds it.
+    let example = std::path::Path::new(CLRR)
+        .with_file_name("examples")
+        .join("explain");
+    let run = Scratch::new()
+        .command(example)
+        .arg(repo("traces/no-newlines.cltrace"))
+        .on(Driver::Pocl3)
+        .run();
+    run.exits(0)
+        .stdout_has("swallows the code")
+        .stdout_has("): Fails");
+}

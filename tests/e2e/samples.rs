@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::*;
 
 /// Each sample's last call, and how its replay on PoCL 3 ends.
-const SAMPLES: [(&str, &str, i32); 6] = [
+const SAMPLES: [(&str, &str, i32); 8] = [
     (
         "decimal-comma",
         r#"options="-I kernels -DCELLS=8 -DRATE=0,25f -cl-mad-enable""#,
@@ -16,9 +16,11 @@ const SAMPLES: [(&str, &str, i32); 6] = [
         "clGetDeviceInfo(device#1, CL_DEVICE_EXTENSIONS, value_size=1024",
         0,
     ),
+    ("mimicked", "local_device=", 1),
     ("misplaced-header", "share/kernels/plate.h", 1),
     ("no-newlines", "clBuildProgram(program#1", 1),
     ("nvidia-h100", "clReleaseContext(context#1) = CL_SUCCESS", 0),
+    ("unopened-device", "llvmpipe", 0),
     ("windows-quoted-include", "program#1", 1),
 ];
 
