@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clrr_format::{Error, Trace};
-use clrr_report::output::note;
 
 use crate::launch;
+use crate::output::note;
 use crate::staging::Staging;
 
 pub const EXTENSION: &str = "cltrace";

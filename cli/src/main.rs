@@ -8,6 +8,7 @@ mod drivers;
 mod files;
 mod interrupt;
 mod launch;
+mod output;
 mod page;
 mod recording;
 mod sealing;
@@ -16,8 +17,6 @@ mod terminal;
 mod usage;
 
 use std::process::ExitCode;
-
-use clrr_report::output;
 
 fn main() -> ExitCode {
     #[cfg(unix)]

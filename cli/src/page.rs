@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use clrr_analysis::Analysis;
-use clrr_report::export::html::{self, Findings};
+use clrr_report::document::Document;
+use clrr_report::export::html;
 
 use crate::files::Draft;
 
@@ -23,8 +24,8 @@ impl<'a> PageFile<'a> {
         Ok(PageFile { draft, trace })
     }
 
-    pub fn write(self, trace: &Analysis, findings: impl FnOnce() -> Findings) -> Result<()> {
-        let page = |out: &mut dyn Write| html::write(trace, self.trace, Some(&findings()), out);
+    pub fn write(self, trace: &Analysis, findings: &Document) -> Result<()> {
+        let page = |out: &mut dyn Write| html::write(trace, self.trace, Some(findings), out);
         self.draft.map_or(Ok(()), |draft| draft.write(page))
     }
 }

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
-use clrr_analysis::summary::cached_programs;
-use clrr_analysis::words::{count, size};
-use clrr_analysis::{Analysis, quote};
-use clrr_format::{Error, Exit, Run, Sealed, TraceFile, settings};
-use clrr_report::output::note;
+use clrr_analysis::Analysis;
+use clrr_format::{Error, Exit, Run, TraceFile, settings};
+use clrr_report::record;
 
 use crate::files::{EXTENSION, folder_of};
 use crate::launch::{Application, Variables};
+use crate::output::{note, notes};
 use crate::sealing::{self, Drivers};
 
 /// Less would not hold the description of the devices and a few chunks.
@@ -191,45 +190,10 @@ impl Recording {
         drop(unsealed);
         let sealed = sealing::seal(&self.file);
         let trace = self.file.read()?;
-        let (name, outline) = (self.name.display(), trace.outline()?);
-        let mut message = format!(
-            "recorded {} in {name} ({})",
-            count(outline.calls(), "call"),
-            size(trace.size())
-        );
-        match (trace.stop(), sealed) {
-            (Some(stop), _) => message += &format!(". Some of the run was not recorded, as {stop}"),
-            (None, Ok(Sealed::Done)) => {}
-            (None, Ok(Sealed::StillWritten { pid })) => {
-                message += &format!(
-                    ". Process {pid} is still recording; `clrr seal` compresses the trace once it has ended"
-                )
-            }
-            (None, Err(error)) => {
-                message += &format!(". It is whole, but could not be compressed: {error:#}")
-            }
-        }
-        let dropped: u64 = outline
-            .processes
-            .iter()
-            .flat_map(|process| &process.gaps)
-            .filter_map(|gap| gap.calls)
-            .sum();
-        if dropped > 0 {
-            message += &format!(
-                ". {} gave way to keep it under --max-size",
-                count(dropped, "older call")
-            );
-        }
-        if let cached @ 1.. = cached_programs(&Analysis::of(&trace)?.builds) {
-            message += &format!(
-                ". It lacks the source of {}; to replay on other devices, record with --no-binaries",
-                count(cached, "cached program")
-            );
-        }
-        note(format_args!(
-            "{message}. Next: clrr show {}",
-            quote::path(&self.name)
+        notes(&record::document(
+            &Analysis::of(&trace)?,
+            &self.name,
+            &sealed,
         ));
         Ok(())
     }

@@ -1,13 +1,36 @@
-//! Showing the user how an investigation is getting on.
+//! Progress on standard error, drawn only when that is a terminal.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use clrr_analysis::quote::one_line;
 use clrr_analysis::words;
 use clrr_investigate::{Observer, Progress};
-use clrr_report::output::note;
-use clrr_report::progress::progress;
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::output::note;
+
+/// A bar for `length` steps, or a spinner if their number is unknown. It vanishes when dropped.
+pub fn progress(label: &'static str, length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (
+            ProgressBar::new(length),
+            "{prefix:.bold} {bar:24} {human_pos}/{human_len} {elapsed} {wide_msg}",
+        ),
+        None => (
+            ProgressBar::new_spinner(),
+            "{spinner} {prefix:.bold} {elapsed} {wide_msg}",
+        ),
+    };
+    let bar = bar
+        .with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
+        .with_prefix(label)
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar
+}
 
 /// Its bar appears with the first progress.
 #[derive(Default)]

@@ -1,140 +1,67 @@
-//! The differences between two traces, in words.
-
-use std::fmt::Write;
+//! The differences between two traces.
 
 use bstr::{BString, ByteSlice};
-use clrr_analysis::diff::{Change, Comparison, Detail, Section};
-use clrr_analysis::quote;
-use clrr_analysis::quote::Printable;
-use clrr_analysis::words::{count, shorten};
+use clrr_analysis::diff::{Change, Comparison, Detail};
+use clrr_analysis::quote::{self, one_line};
 use clrr_source::options::Options;
 use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 
-use crate::output;
-use crate::style::{ADDED, FAINT, REMOVED, STRONG, paint};
+use crate::document::{Document, Language, Limit, Passage, Tone, name, phrase};
 
-// What is printed without `--verbose`.
+// What is told without `--verbose`.
 const SECTIONS: usize = 12;
 const CHANGES: usize = 12;
 const PATCH_LINES: usize = 40;
+/// A name and two values that are longer together get a line each.
+const ONE_LINE: usize = 110;
 
-pub fn render(comparison: &Comparison, full: bool) -> String {
+pub fn document(comparison: &Comparison, is_verbose: bool) -> Document {
+    let mut document = Document::default();
+    let out = document.plain_panel("Comparison");
     if comparison.same {
-        return "No difference.\n".into();
+        out.line("No difference.");
+        return document;
     }
-    let mut printer = Printer {
-        text: String::new(),
-        full,
-    };
-    printer.signed("", "- ", &quote::one_line(&comparison.a));
-    printer.signed("", "+ ", &quote::one_line(&comparison.b));
+    out.line(Tone::Removed.on(phrase!("- {}", name(&comparison.a))));
+    out.line(Tone::Good.on(phrase!("+ {}", name(&comparison.b))));
+    let [sections, changes] = [SECTIONS, CHANGES].map(|it| Limit::unless_verbose(is_verbose, it));
     for alike in comparison.sections.chunk_by(|a, b| a.kind == b.kind) {
-        printer.some_of(
-            alike,
-            SECTIONS,
-            &format!("more {}", alike[0].kind),
-            Printer::section,
-        );
+        out.first(alike, sections, alike[0].kind, |out, section| {
+            let out = out.heading(Tone::Strong.on(&section.title));
+            out.first(&section.changes, changes, "difference", |out, it| {
+                change(out, it, is_verbose)
+            });
+        });
     }
-    printer.text
+    document
 }
 
-struct Printer {
-    text: String,
-    full: bool,
-}
-
-impl Printer {
-    fn some_of<T>(&mut self, items: &[T], most: usize, noun: &str, print: impl Fn(&mut Self, &T)) {
-        let shown = if self.full {
-            items.len()
-        } else {
-            items.len().min(most)
-        };
-        items[..shown].iter().for_each(|item| print(self, item));
-        if shown < items.len() {
-            let rest = format!(
-                "  … and {}, which --verbose shows",
-                count(items.len() - shown, noun)
-            );
-            _ = writeln!(self.text, "{}", paint(FAINT, rest));
-        }
-    }
-
-    fn section(&mut self, section: &Section) {
-        _ = writeln!(self.text, "\n{}", paint(STRONG, &section.title));
-        self.some_of(
-            &section.changes,
-            CHANGES,
-            "more difference",
-            Printer::change,
-        );
-    }
-
-    fn change(&mut self, change: &Change) {
-        let what = quote::one_line(&change.what);
-        let values = match &change.detail {
-            Detail::Values { a, b } => {
-                [a, b].map(|value| value.as_ref().map(|value| quote::one_line(value)))
+fn change(out: &mut Passage, Change { what, detail }: &Change, is_verbose: bool) {
+    let signed = |values: [Option<String>; 2]| {
+        let lines = ["-", "+"].into_iter().zip(values);
+        let lines = lines.filter_map(|(sign, value)| Some(format!("{sign} {}\n", value?)));
+        String::from_iter(lines).into_bytes()
+    };
+    let patch = match detail {
+        Detail::Values { a, b } => match [a, b].map(|it| it.as_ref().map(|it| one_line(it))) {
+            [Some(a), Some(b)] if what.len() + a.len() + b.len() < ONE_LINE => {
+                let (a, b) = (Tone::Removed.on(name(a)), Tone::Good.on(name(b)));
+                out.line(phrase!("{}: {} → {}", name(what), a, b));
+                return;
             }
-            Detail::Options { a, b } if self.full => {
-                [a, b].map(|options| Some(quote::visible(options)))
-            }
-            Detail::Options { a, b } => changed_options([a, b]).map(Some),
-            Detail::Text { patch } => {
-                _ = writeln!(self.text, "  {what}");
-                let lines: Vec<&[u8]> = patch
-                    .split_str("\n")
-                    .filter(|line| !line.is_empty())
-                    .collect();
-                return self.some_of(&lines, PATCH_LINES, "more line", |printer, line| {
-                    let (sign, rest) = line.split_at(1);
-                    printer.signed(
-                        "    ",
-                        &Printable(sign).to_string(),
-                        &Printable(rest).to_string(),
-                    );
-                });
-            }
-        };
-        if let [Some(a), Some(b)] = &values
-            && what.len() + a.len() + b.len() + 10 < output::width()
-            && !matches!(change.detail, Detail::Options { .. })
-        {
-            _ = writeln!(
-                self.text,
-                "  {what}: {} → {}",
-                paint(REMOVED, a),
-                paint(ADDED, b)
-            );
-            return;
-        }
-        _ = writeln!(self.text, "  {what}");
-        for (sign, value) in ["- ", "+ "].into_iter().zip(values) {
-            value.inspect(|value| self.signed("    ", sign, value));
-        }
-    }
-
-    fn signed(&mut self, indent: &str, sign: &str, text: &str) {
-        let style = match sign.trim() {
-            "-" => REMOVED,
-            "+" => ADDED,
-            _ => FAINT,
-        };
-        let text = shorten(
-            text,
-            if self.full {
-                usize::MAX
-            } else {
-                3 * output::width()
-            },
-        );
-        _ = writeln!(
-            self.text,
-            "{indent}{}",
-            paint(style, format_args!("{sign}{text}"))
-        );
-    }
+            values => signed(values),
+        },
+        Detail::Options { a, b } if is_verbose => signed([a, b].map(|it| Some(quote::visible(it)))),
+        Detail::Options { a, b } => signed(changed_options([a, b]).map(Some)),
+        // The end of a line can be the difference.
+        Detail::Text { patch } => patch.replace("\r", "\\r"),
+    };
+    out.line(name(what));
+    out.code(
+        Language::Diff,
+        patch,
+        Limit::unless_verbose(is_verbose, PATCH_LINES),
+    );
 }
 
 /// Each side's options where they differ, with one option on each side for context.

@@ -9,16 +9,10 @@ use clrr_analysis::quote::steers_terminals;
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter, Serializer};
 
-use crate::output::allow_closed_pipe;
-
-/// Prints an indented document on standard output.
-pub fn print(value: &impl Serialize) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    let written = write_with(PrettyFormatter::new(), &mut out, value);
-    allow_closed_pipe(written.and_then(|()| out.flush()))
+pub fn write_indented(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    write_with(PrettyFormatter::new(), out, value)
 }
 
-/// Writes one line.
 pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     write_with(CompactFormatter, out, value)
 }
@@ -77,19 +71,5 @@ impl<F: Formatter> Formatter for Readable<F> {
             text.extend(chunk.invalid().escape_ascii().map(char::from));
         }
         self.write_string_fragment(out, &serde_json::to_string(&text)?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn bytes_are_a_string_without_control_characters() {
-        let mut out = Vec::new();
-        let text = bstr::BString::from(&b"a\"\x1b\x7f\xC2\x9B\xE2\x80\xAE\xE9\xC3\xA9"[..]);
-        super::write_line(&mut out, &[text]).unwrap();
-        assert_eq!(
-            String::from_utf8(out).unwrap(),
-            concat!(r#"["a\"\u001b\u007f\u009b\u202e\\xe9é"]"#, "\n")
-        );
     }
 }

@@ -5,13 +5,14 @@ use std::time::Duration;
 use anyhow::Result;
 use clrr_investigate::bisect::{Bisection, FIXED, REPORT, Request, Verdict};
 use clrr_investigate::{Analysis, Choice, Investigation};
-use clrr_report::{bisection, json, output};
+use clrr_report::bisection;
+use clrr_report::render::markdown;
 
 use crate::drivers::{DeviceFlags, seconds, tolerance};
 use crate::files::{Draft, open_trace};
-use crate::interrupt;
 use crate::page::PageFile;
 use crate::terminal::Terminal;
+use crate::{interrupt, output};
 
 /// Shrink a failing build to a few lines, and search for a fix
 ///
@@ -106,18 +107,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if matches!(&found, Bisection::Reduced(it) if it.fix.is_none()) && fixed.exists() {
         output::note(format_args!("{} is from an earlier run", fixed.display()));
     }
-    let markdown = bisection::markdown(&found);
-    if let Some(markdown) = &markdown {
-        std::fs::write(draft.path().join(REPORT), markdown)?;
+    let document = bisection::document(&found);
+    let has_report = !matches!(found, Bisection::Unreduced(_));
+    if has_report {
+        std::fs::write(draft.path().join(REPORT), markdown::render(&document))?;
     }
-    page.write(trace, || bisection::page(&found))?;
-    if markdown.is_some() || inside.is_some() {
+    page.write(trace, &document)?;
+    if has_report || inside.is_some() {
         draft.finish()?;
     }
-    match arguments.json {
-        true => json::print(&found),
-        false => output::print(bisection::terminal(&found)),
-    }?;
+    output::result(&found, arguments.json, |_| document)?;
     Ok(ExitCode::from(match found.verdict() {
         Verdict::Reduced => 0,
         Verdict::NotReproduced | Verdict::Flaky => 1,

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clrr_analysis::Analysis;
 use clrr_analysis::diff::{Side, compare};
-use clrr_report::{diff, json, output};
+use clrr_report::diff;
 
 use crate::files::open_trace;
+use crate::output;
 
 /// Say what differs between two traces: results, options, sources, devices and their answers
 ///
@@ -37,11 +38,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let (a, b) = (analyse(&a, &arguments.a)?, analyse(&b, &arguments.b)?);
     let report = compare([Side::of(&a, &arguments.a)?, Side::of(&b, &arguments.b)?])?;
-    match arguments.json {
-        true => json::print(&report)?,
-        false => output::print(diff::render(&report, arguments.verbose))?,
-    }
-    Ok(ExitCode::from(u8::from(
-        arguments.exit_code && !report.same,
-    )))
+    output::result(&report, arguments.json, |it| {
+        diff::document(it, arguments.verbose)
+    })?;
+    let is_failure = arguments.exit_code && !report.same;
+    Ok(ExitCode::from(u8::from(is_failure)))
 }

@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clrr_analysis::words::count;
-use clrr_report::dump::{filter, listing, stats};
-use clrr_report::output::note;
+use clrr_report::dump::listing::{self, LineForm};
+use clrr_report::dump::{filter, stats};
 
-use crate::files;
+use crate::{files, output};
 
 /// Print the calls of a trace, one a line
 ///
@@ -73,11 +73,17 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         errors: arguments.errors,
     };
     let filter = filter::Filter::new(wanted, &trace)?;
+    let form = match arguments.json {
+        true => LineForm::Json,
+        false if output::is_coloured() => LineForm::Coloured,
+        false => LineForm::Plain,
+    };
     if arguments.stats {
-        stats::print(&trace, &filter, arguments.json)?;
-    } else if !listing::print(&trace, &filter, arguments.json)? {
+        let stats = stats::gather(&trace, &filter)?;
+        output::result(&stats, arguments.json, stats::Stats::document)?;
+    } else if !listing::write(&trace, &filter, form, &mut std::io::stdout().lock())? {
         let calls = count(trace.outline()?.calls(), "call");
-        note(format_args!("nothing matches among the trace's {calls}"));
+        output::note(format_args!("nothing matches among the trace's {calls}"));
     }
     Ok(ExitCode::SUCCESS)
 }

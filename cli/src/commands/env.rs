@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clrr_report::output::note;
 
 use crate::files::folder_of;
 use crate::launch::{self, Shell};
+use crate::output::note;
 use crate::recording::Options;
 
 /// Print the variables that record without the wrapper, for job scripts and IDEs

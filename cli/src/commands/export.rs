@@ -4,10 +4,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use clrr_analysis::{Analysis, quote};
-use clrr_report::output::note;
-use clrr_report::{export, output};
+use clrr_report::document::Document;
+use clrr_report::render::markdown;
+use clrr_report::{export, summary};
 
 use crate::files::{Draft, open_trace};
+use crate::output::{self, note};
+use crate::terminal::progress;
 
 /// Write a trace in a form that needs no clrr
 #[derive(clap::Args)]
@@ -47,11 +50,19 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = open_trace(path)?;
     let trace = Analysis::of(&trace)?;
     let written = match arguments.form {
-        Form::Files => arguments.write_folder(|folder| export::files::write(&trace, call, folder)),
+        Form::Files => {
+            arguments.write_folder(|folder| export::files::write(&trace, call, folder, note))
+        }
         Form::C => arguments.write_folder(|folder| export::c::write(&trace, call, folder)),
-        Form::Markdown => arguments.write_file(|out| export::markdown::write(&trace, path, out)),
+        Form::Markdown => arguments.write_file(|out| {
+            let report = summary::document(&summary::for_others(&trace, path)?);
+            Ok(out.write_all(markdown::render(&report).as_bytes())?)
+        }),
         Form::Html => arguments.write_file(|out| export::html::write(&trace, path, None, out)),
-        Form::Perfetto => arguments.write_file(|out| export::perfetto::write(&trace, out)),
+        Form::Perfetto => arguments.write_file(|out| {
+            let _spinner = progress("exporting", None);
+            export::perfetto::write(&trace, out)
+        }),
     };
     written.with_context(|| format!("cannot export {}", path.display()))?;
     Ok(ExitCode::SUCCESS)
@@ -81,10 +92,11 @@ impl Arguments {
                 quote::path(&self.trace)
             ),
         };
-        Ok(output::print(format_args!(
-            "Wrote {name}:\n  {}\n{next}\n",
-            lines.join("\n  ")
-        ))?)
+        let mut document = Document::default();
+        let out = document.plain_panel("Exported");
+        out.line(format!("Wrote {name}:")).lines(lines);
+        out.line(next);
+        Ok(output::print(&document)?)
     }
 
     fn write_file(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

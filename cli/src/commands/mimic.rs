@@ -1,25 +1,20 @@
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use bstr::{BString, ByteSlice};
 use clrr_analysis::persona;
 use clrr_analysis::words::{self, count};
-use clrr_format::api::status_name;
-use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
+use clrr_format::persona::{EVENTS_FILE, PERSONA_FILE};
 use clrr_format::{codec, settings};
 use clrr_investigate::{Drivers, Silent};
-use clrr_report::output::note;
+use clrr_report::mimic;
 
 use crate::files;
 use crate::launch::{self, Application};
+use crate::output::{note, notes};
 use crate::recording::{Options, Recording};
-
-/// How many builds or queries of each kind the summary names.
-const NAMED: usize = 8;
 
 /// Run a command so that it sees the platforms and devices of a trace
 ///
@@ -85,87 +80,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             .run(&application, &arguments.options, variables)?,
         None => application.run(&variables)?,
     };
-    summarise(
-        &persona,
-        &arguments.trace,
-        &fs::read(folder.path().join(EVENTS_FILE))?,
-    );
+    let events = fs::read(folder.path().join(EVENTS_FILE))?;
+    notes(&mimic::document(&persona, &arguments.trace, &events));
     // Dying by the command's signal runs no destructor.
     drop(folder);
     Ok(launch::exit_as(exit))
-}
-
-fn summarise(persona: &Persona, trace: &Path, events: &[u8]) {
-    let mut subjects: BTreeMap<Event, Vec<BString>> = BTreeMap::new();
-    for (letter, subject) in events.lines().filter_map(|line| line.split_first()) {
-        let event = Event::ALL.into_iter().find(|event| *event as u8 == *letter);
-        event
-            .into_iter()
-            .for_each(|event| subjects.entry(event).or_default().push(subject.into()));
-    }
-    let distinct = |event| {
-        let mut seen = rustc_hash::FxHashSet::default();
-        subjects
-            .get(&event)
-            .into_iter()
-            .flatten()
-            .filter(move |subject| seen.insert(*subject))
-    };
-    let total = |event| subjects.get(&event).map(Vec::len);
-
-    note(format_args!(
-        "showed {} and {} from {}",
-        count(persona.platforms.len(), "platform"),
-        count(persona.devices.len(), "device"),
-        trace.display()
-    ));
-    if let Some(total) = total(Event::RecordedBuild) {
-        let known = distinct(Event::RecordedBuild).filter_map(|call| {
-            persona
-                .builds
-                .iter()
-                .find(|build| *call == build.call.to_string())
-        });
-        let calls = words::list(
-            known.map(|build| format!("call {} ({})", build.call, status_name(build.status))),
-            NAMED,
-        );
-        note(format_args!(
-            "{} got the recorded result: {calls}",
-            count(total, "build")
-        ));
-    }
-    let device = distinct(Event::LocalDevice).next();
-    if let Some(total) = total(Event::LocalBuild) {
-        let fate = if device.is_some() {
-            "went to the local driver"
-        } else if !persona.local_device.is_empty() {
-            "failed, as --device matches no device in `clrr devices`"
-        } else {
-            "failed, as no local device is there to build"
-        };
-        let builds = words::list(distinct(Event::LocalBuild), NAMED);
-        note(format_args!(
-            "{} that the trace does not hold {fate}: {builds}",
-            count(total, "build")
-        ));
-    }
-    if let Some(device) = device {
-        note(format_args!("the local device was {device}"));
-    }
-    if total(Event::Unanswered).is_some() {
-        let calls = words::list(distinct(Event::Unanswered), NAMED);
-        note(format_args!(
-            "the trace cannot answer these, so they got an error: {calls}"
-        ));
-        let is_about_the_machine = |call: &BString| {
-            call.starts_with(b"clGetDeviceInfo") || call.starts_with(b"clGetPlatformInfo")
-        };
-        if device.is_none() && !distinct(Event::Unanswered).all(is_about_the_machine) {
-            note(
-                "the application found no local device for such work. Check that it sees one \
-                 without clrr, and that --device, if given, matches",
-            );
-        }
-    }
 }

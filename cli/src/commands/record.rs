@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clrr_report::output::note;
 
 use crate::launch::{self, Application, Variables};
+use crate::output::note;
 use crate::recording::{Options, Recording};
 
 /// Run a command, and record its OpenCL calls in a trace

@@ -4,11 +4,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clrr_investigate::replayed::Conclusion;
 use clrr_investigate::{Analysis, Edits, Error, Investigation, Scope, edits};
-use clrr_report::replay::{Replay, page, text};
-use clrr_report::{json, output};
+use clrr_report::replay::{self, Replayed};
 
 use crate::drivers::{DeviceFlags, tolerance};
 use crate::files::open_trace;
+use crate::output;
 use crate::page::PageFile;
 use crate::terminal::Terminal;
 
@@ -87,19 +87,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         report => report?,
     };
     terminal.finish();
-    let replay = Replay {
+    let document = replay::document(&Replayed {
         trace,
         path,
-        call: scope.call,
-        edits: &scope.edits,
-    };
-    page.write(trace, || {
-        page::findings(&replay, &report, arguments.verbose)
-    })?;
-    match arguments.json {
-        true => json::print(&report),
-        false => output::print(text::describe(&replay, &report, arguments.verbose)),
-    }?;
+        scope: &scope,
+        report: &report,
+        is_verbose: arguments.verbose,
+    });
+    page.write(trace, &document)?;
+    output::result(&report, arguments.json, |_| document)?;
     Ok(exit_code(report.conclusion))
 }
 

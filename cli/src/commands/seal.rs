@@ -4,9 +4,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use clrr_analysis::words::size;
 use clrr_format::{Sealed, TraceFile};
-use clrr_report::output::note;
 
 use crate::files;
+use crate::output::note;
 use crate::sealing::{self, Drivers};
 
 /// Compress and index a trace that `clrr env` or a killed `clrr record` left

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clrr_analysis::Analysis;
 use clrr_analysis::summary::Summary;
-use clrr_report::{json, output};
+use clrr_report::summary;
 
-use crate::files;
+use crate::{files, output};
 
 /// Say on one screen what ran, what failed, the likely cause and what to try next
 #[derive(clap::Args)]
@@ -23,9 +23,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = files::open_trace(path)?;
     let summary = Summary::of(&Analysis::of(&trace)?, path)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    match arguments.json {
-        true => json::print(&summary)?,
-        false => output::print(clrr_report::show::render(&summary))?,
-    }
+    output::result(&summary, arguments.json, summary::document)?;
     Ok(ExitCode::SUCCESS)
 }

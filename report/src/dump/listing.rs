@@ -7,18 +7,24 @@ use clrr_analysis::calls::{CallObject, Calls, plain};
 use clrr_analysis::quote;
 use clrr_analysis::values::{Shown, enum_text, push_number};
 use clrr_format::api::execution_status_name;
-use clrr_format::{Call, Entry, Gap, Note, Process, Trace};
+use clrr_format::{Call, Description, Entry, Gap, Note, Process, Trace};
 use serde::Serialize;
 
 use super::filter::Filter;
+use crate::document::Tone;
 use crate::json;
-use crate::style::{BAD, FAINT};
+use crate::render::screen::style;
 
-/// Returns whether any call was printed.
-pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<bool> {
-    // Colour is left out here rather than stripped later, which would halve the speed.
-    let is_coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LineForm {
+    Plain,
+    Coloured,
+    Json,
+}
+
+/// Returns whether any call passed. Lines are written as they come, as there may be millions.
+pub fn write(trace: &Trace, filter: &Filter, form: LineForm, out: &mut dyn Write) -> Result<bool> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
     let started = trace.started();
     let mut any_passed = false;
     for &position in &filter.processes {
@@ -30,8 +36,7 @@ pub fn print(trace: &Trace, filter: &Filter, json: bool) -> Result<bool> {
             number: position + 1,
             offset: process.started - started,
             is_announced: trace.processes().len() == 1,
-            is_coloured,
-            json,
+            form,
             line: String::new(),
         };
         any_passed |= listing.entries(trace, filter)?;
@@ -49,8 +54,7 @@ struct Listing<'a, W> {
     /// Nanoseconds from the start of the first process to the start of this one.
     offset: u64,
     is_announced: bool,
-    is_coloured: bool,
-    json: bool,
+    form: LineForm,
     line: String,
 }
 
@@ -117,15 +121,9 @@ impl<W: Write> Listing<'_, W> {
             ("number", Shown::Number(self.number as u64)),
             ("pid", Shown::Number(process.pid.into())),
         ];
-        fields.extend(
-            process
-                .rank
-                .map(|rank| ("rank", Shown::Number(rank.into()))),
-        );
-        fields.push((
-            "command",
-            Shown::Text(quote::command(&process.command).into()),
-        ));
+        fields.extend(process.rank.map(|it| ("rank", Shown::Number(it.into()))));
+        let command = quote::command(&process.command);
+        fields.push(("command", Shown::Text(command.into())));
         self.note("process", after, fields)
     }
 
@@ -135,7 +133,7 @@ impl<W: Write> Listing<'_, W> {
             .offset
             .saturating_add(self.process.nanoseconds(call.time));
         let duration = self.process.nanoseconds(call.duration);
-        if self.json {
+        if self.form == LineForm::Json {
             let line = CallLine {
                 call: call.number,
                 process: self.number,
@@ -160,74 +158,59 @@ impl<W: Write> Listing<'_, W> {
         if call.status.is_some() {
             push_duration(line, duration);
         }
-        self.finish_line((!call.succeeded()).then_some(BAD))
+        self.finish_line((!call.succeeded()).then_some(Tone::Bad))
     }
 
     fn note(&mut self, kind: &'static str, after: u64, fields: Fields) -> io::Result<()> {
         self.announce(after)?;
-        if self.json {
-            let fields = Shown::Fields(
-                fields
-                    .into_iter()
-                    .map(|(name, value)| (name.into(), value))
-                    .collect(),
-            );
-            return json::write_line(
-                self.out,
-                &NoteLine {
-                    note: kind,
-                    after_call: after,
-                    process: self.number,
-                    fields,
-                },
-            );
+        if self.form == LineForm::Json {
+            let fields = fields.into_iter().map(|(name, value)| (name.into(), value));
+            let line = NoteLine {
+                note: kind,
+                after_call: after,
+                process: self.number,
+                fields: Shown::Fields(fields.collect()),
+            };
+            return json::write_line(self.out, &line);
         }
         self.line = format!("# clrr: {kind}");
         for (name, value) in fields {
             self.line.extend([" ", name, "="]);
             value.push_to(&mut self.line);
         }
-        self.finish_line(Some(FAINT))
+        self.finish_line(Some(Tone::Faint))
     }
 
-    fn finish_line(&mut self, style: Option<anstyle::Style>) -> io::Result<()> {
-        if let Some(style) = style.filter(|_| self.is_coloured) {
+    fn finish_line(&mut self, tone: Option<Tone>) -> io::Result<()> {
+        if let Some(style) = tone.filter(|_| self.form == LineForm::Coloured).map(style) {
             return writeln!(self.out, "{style}{}{style:#}", self.line);
         }
         self.line.push('\n');
         self.out.write_all(self.line.as_bytes())
     }
 
+    fn description(&self, described: &Description) -> Fields {
+        let answers = described.replies.iter().map(|reply| {
+            let answer = Shown::reply(reply, self.process.pointer_size);
+            (enum_text(reply.query.into()), answer)
+        });
+        let answers = match self.form {
+            LineForm::Json => Shown::Fields(answers.collect()),
+            _ => Shown::Number(answers.len() as u64),
+        };
+        vec![
+            ("object", Shown::Handle(described.handle)),
+            ("name", Shown::Text(described.name().to_vec())),
+            ("answers", answers),
+        ]
+    }
+
     fn describe(&self, note: &Note) -> (&'static str, Fields) {
-        use Shown::{Handle, Name, Number, Text};
+        use Shown::{Handle, List, Name, Number, Text};
+        let of = |program: &_| ("program", Handle(*program));
         match note {
-            Note::Described(described) | Note::PartlyDescribed(described) => {
-                let replies = described.replies.iter();
-                let answers = match self.json {
-                    true => Shown::Fields(
-                        replies
-                            .map(|reply| {
-                                (
-                                    enum_text(reply.query.into()),
-                                    Shown::reply(reply, self.process.pointer_size),
-                                )
-                            })
-                            .collect(),
-                    ),
-                    false => Number(replies.len() as u64),
-                };
-                (
-                    match note {
-                        Note::Described(_) => "described",
-                        _ => "partly_described",
-                    },
-                    vec![
-                        ("object", Handle(described.handle)),
-                        ("name", Text(described.name().to_vec())),
-                        ("answers", answers),
-                    ],
-                )
-            }
+            Note::Described(it) => ("described", self.description(it)),
+            Note::PartlyDescribed(it) => ("partly_described", self.description(it)),
             Note::Built {
                 program,
                 device,
@@ -236,31 +219,19 @@ impl<W: Write> Listing<'_, W> {
             } => (
                 "built",
                 vec![
-                    ("program", Handle(*program)),
+                    of(program),
                     ("device", Handle(*device)),
                     ("build_status", Shown::build_status(*status)),
                     ("log", self.calls.text(log)),
                 ],
             ),
             Note::Misplaced { program, headers } => {
-                let paths = headers
-                    .iter()
-                    .map(|header| Text(header.path.to_vec()))
-                    .collect();
-                (
-                    "found_elsewhere",
-                    vec![
-                        ("program", Handle(*program)),
-                        ("headers", Shown::List(paths)),
-                    ],
-                )
+                let paths = List(headers.iter().map(|it| Text(it.path.to_vec())).collect());
+                ("found_elsewhere", vec![of(program), ("headers", paths)])
             }
             Note::LookAlikes { program, paths } => {
-                let paths = paths.iter().map(|path| Text(path.to_vec())).collect();
-                (
-                    "look_alikes",
-                    vec![("program", Handle(*program)), ("paths", Shown::List(paths))],
-                )
+                let paths = List(paths.iter().map(|path| Text(path.to_vec())).collect());
+                ("look_alikes", vec![of(program), ("paths", paths)])
             }
             Note::Message(text) => ("driver_said", vec![("text", self.calls.text(text))]),
             Note::KernelName { kernel, name } => (
@@ -276,13 +247,10 @@ impl<W: Write> Listing<'_, W> {
             ),
             Note::Data {
                 is_input, bytes, ..
-            } => (
-                "transferred",
-                vec![(
-                    if *is_input { "to_device" } else { "to_host" },
-                    plain(bytes),
-                )],
-            ),
+            } => {
+                let way = if *is_input { "to_device" } else { "to_host" };
+                ("transferred", vec![(way, plain(bytes))])
+            }
             Note::KernelTime {
                 kernel,
                 nanoseconds,
@@ -301,7 +269,7 @@ impl<W: Write> Listing<'_, W> {
                 let keys = ["local_platform", "local_device"].into_iter();
                 ("mimicked", keys.zip(names).collect())
             }
-            Note::CopiedBuild { program } => ("copied_build", vec![("program", Handle(*program))]),
+            Note::CopiedBuild { program } => ("copied_build", vec![of(program)]),
             Note::Omitted(text) => ("omitted", vec![("text", Text(text.clone().into()))]),
         }
     }

@@ -2,22 +2,19 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use anyhow::Result;
-use clrr_analysis::words::duration;
+use clrr_analysis::words::{duration, grouped};
 use clrr_format::api::{Arg, Class, Function, Kind, Role};
 use clrr_format::{Call, Entry, Handle, Trace};
-use indicatif::HumanCount;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::filter::Filter;
-use crate::table::Table;
-use crate::{json, output};
+use crate::document::Document;
 
 #[derive(Default, Serialize)]
-struct Stats {
+pub struct Stats {
     /// Those that took longest come first.
     functions: Vec<FunctionRow>,
     /// `None` if the trace has gaps, where any release may have been.
@@ -33,6 +30,22 @@ struct FunctionRow {
     longest_ns: u64,
 }
 
+impl FunctionRow {
+    fn of(function: &'static str) -> Self {
+        FunctionRow {
+            function,
+            ..Self::default()
+        }
+    }
+
+    fn add(&mut self, calls: u64, errors: u64, total_ns: u64, longest_ns: u64) {
+        self.calls += calls;
+        self.errors += errors;
+        self.total_ns = self.total_ns.saturating_add(total_ns);
+        self.longest_ns = self.longest_ns.max(longest_ns);
+    }
+}
+
 #[derive(Serialize)]
 struct Unreleased {
     kind: &'static str,
@@ -41,7 +54,8 @@ struct Unreleased {
     first_call: u64,
 }
 
-struct Object {
+#[derive(Clone, Copy)]
+struct HeldObject {
     references: u64,
     made_by: Function,
     call: u64,
@@ -49,22 +63,16 @@ struct Object {
 
 /// The objects of one process that are still held.
 #[derive(Default)]
-struct Objects(FxHashMap<Handle, Object>);
+struct HeldObjects(FxHashMap<Handle, HeldObject>);
 
-impl Objects {
+impl HeldObjects {
     fn add_made(&mut self, call: &Call) {
-        let mut add = |handle: Handle| {
-            if handle.kind().is_some() {
-                self.0.insert(
-                    handle,
-                    Object {
-                        references: 1,
-                        made_by: call.function,
-                        call: call.number,
-                    },
-                );
-            }
+        let object = HeldObject {
+            references: 1,
+            made_by: call.function,
+            call: call.number,
         };
+        let mut add = |handle: Handle| self.0.extend(handle.kind().map(|_| (handle, object)));
         add(call.result().handle());
         for (position, param) in call.function.params().iter().enumerate() {
             match param.role {
@@ -87,19 +95,14 @@ impl Objects {
     /// Objects count only if the call that made them `is_wanted`, but any call may release them.
     fn follow(&mut self, call: &Call, is_wanted: bool) {
         let class = call.function.class();
-        if is_wanted
-            && !matches!(
-                class,
-                Class::Query | Class::Set | Class::Retain | Class::Release
-            )
-        {
+        let makes_none = matches!(
+            class,
+            Class::Query | Class::Set | Class::Retain | Class::Release
+        );
+        if is_wanted && !makes_none {
             self.add_made(call);
         }
-        let last = || {
-            call.args
-                .last()
-                .map_or(Handle::NULL, |value| value.handle())
-        };
+        let last = || call.args.last().map_or(Handle::NULL, |it| it.handle());
         match (class, call.function) {
             _ if !call.succeeded() => {}
             (Class::Retain, _) => self
@@ -119,12 +122,12 @@ impl Objects {
     }
 }
 
-fn gather(trace: &Trace, filter: &Filter) -> Result<Stats> {
-    let mut functions = vec![FunctionRow::default(); Function::ALL.len()];
+pub fn gather(trace: &Trace, filter: &Filter) -> Result<Stats> {
+    let mut functions = Vec::from_iter(Function::ALL.iter().map(|it| FunctionRow::of(it.name())));
     let mut unreleased: BTreeMap<(Option<Kind>, Function), Unreleased> = BTreeMap::new();
     let mut has_gaps = false;
     for &position in &filter.processes {
-        let (process, mut objects) = (&trace.processes()[position], Objects::default());
+        let (process, mut objects) = (&trace.processes()[position], HeldObjects::default());
         let mut entries = trace.entries_of(position)?;
         while let Some(entry) = entries.next_entry()? {
             has_gaps |= matches!(entry, Entry::Gap(_));
@@ -132,17 +135,12 @@ fn gather(trace: &Trace, filter: &Filter) -> Result<Stats> {
             let is_wanted = filter.passes(call);
             objects.follow(call, is_wanted);
             if is_wanted {
-                let (row, time) = (
-                    &mut functions[call.function as usize],
-                    process.nanoseconds(call.duration),
-                );
-                row.calls += 1;
-                row.errors += u64::from(!call.succeeded());
-                row.total_ns = row.total_ns.saturating_add(time);
-                row.longest_ns = row.longest_ns.max(time);
+                let time = process.nanoseconds(call.duration);
+                let errors = u64::from(!call.succeeded());
+                functions[call.function as usize].add(1, errors, time, time);
             }
         }
-        for (handle, Object { made_by, call, .. }) in objects.0 {
+        for (handle, HeldObject { made_by, call, .. }) in objects.0 {
             let kind = handle.kind();
             let first = Unreleased {
                 kind: kind.map_or("", Kind::name),
@@ -154,14 +152,7 @@ fn gather(trace: &Trace, filter: &Filter) -> Result<Stats> {
             (row.count, row.first_call) = (row.count + 1, row.first_call.min(call));
         }
     }
-    let named = functions
-        .into_iter()
-        .zip(Function::ALL)
-        .map(|(row, function)| FunctionRow {
-            function: function.name(),
-            ..row
-        });
-    let mut functions: Vec<_> = named.filter(|row| row.calls > 0).collect();
+    functions.retain(|row| row.calls > 0);
     functions.sort_by_key(|row| Reverse(row.total_ns));
     Ok(Stats {
         functions,
@@ -169,71 +160,36 @@ fn gather(trace: &Trace, filter: &Filter) -> Result<Stats> {
     })
 }
 
-impl fmt::Display for Stats {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let number = |number| HumanCount(number).to_string();
-        let total = self.functions.iter().fold(
-            FunctionRow {
-                function: "all",
-                ..FunctionRow::default()
-            },
-            |sum, row| FunctionRow {
-                calls: sum.calls + row.calls,
-                errors: sum.errors + row.errors,
-                total_ns: sum.total_ns.saturating_add(row.total_ns),
-                longest_ns: sum.longest_ns.max(row.longest_ns),
-                ..sum
-            },
-        );
-        let mut table =
-            Table::with_heading(["function", "calls", "errors", "time", "mean", "longest"])
-                .align_right(1..6);
-        for row in self.functions.iter().chain([&total]) {
-            let [time, mean, longest] = [
-                row.total_ns,
-                row.total_ns / row.calls.max(1),
-                row.longest_ns,
-            ]
-            .map(duration);
-            table.row([
-                row.function.into(),
-                number(row.calls),
-                number(row.errors),
-                time,
-                mean,
-                longest,
-            ]);
+impl Stats {
+    pub fn document(&self) -> Document {
+        let mut document = Document::default();
+        let mut total = FunctionRow::of("all");
+        for row in &self.functions {
+            total.add(row.calls, row.errors, row.total_ns, row.longest_ns);
         }
-        writeln!(out, "{table}")?;
+        let rows = self.functions.iter().chain([&total]).map(|row| {
+            let mean = row.total_ns / row.calls.max(1);
+            let [time, mean, longest] = [row.total_ns, mean, row.longest_ns].map(duration);
+            let [calls, errors] = [row.calls, row.errors].map(grouped);
+            [row.function.into(), calls, errors, time, mean, longest]
+        });
+        let heading = ["function", "calls", "errors", "time", "mean", "longest"];
+        document.plain_panel("Calls").table(heading, rows, 1..6);
+        let out = document.plain_panel("Objects");
         match self.never_released.as_deref() {
-            None => writeln!(
-                out,
-                "The trace has gaps, so it cannot tell which objects were never released."
-            ),
-            Some([]) => writeln!(out, "Every object was released."),
+            None => out.lines([
+                "The trace has gaps, so it cannot tell which objects were never released.",
+            ]),
+            Some([]) => out.lines(["Every object was released."]),
             Some(rows) => {
-                let mut table =
-                    Table::with_heading(["never released", "count", "made by", "first at call"])
-                        .align_right([1, 3]);
-                for row in rows {
-                    table.row([
-                        row.kind.into(),
-                        number(row.count),
-                        row.made_by.into(),
-                        row.first_call.to_string(),
-                    ]);
-                }
-                write!(out, "{table}")
+                let rows = rows.iter().map(|it| {
+                    let (count, first) = (grouped(it.count), it.first_call.to_string());
+                    [it.kind.into(), count, it.made_by.into(), first]
+                });
+                let heading = ["never released", "count", "made by", "first at call"];
+                out.table(heading, rows, [1, 3]);
             }
         }
+        document
     }
-}
-
-pub fn print(trace: &Trace, filter: &Filter, as_json: bool) -> Result<()> {
-    let stats = gather(trace, filter)?;
-    Ok(if as_json {
-        json::print(&stats)
-    } else {
-        output::print(stats)
-    }?)
 }

@@ -9,10 +9,13 @@ use clrr_format::api::Arg;
 use clrr_source::OPTIONS_FILE;
 use rustc_hash::FxHashSet;
 
-use crate::output::note;
-
-/// Returns a line for each folder.
-pub fn write(trace: &Analysis, only: Option<u64>, folder: &Path) -> Result<Vec<String>> {
+/// Returns a line for each folder. `note` hears of each build that is left out.
+pub fn write(
+    trace: &Analysis,
+    only: Option<u64>,
+    folder: &Path,
+    note: impl Fn(String),
+) -> Result<Vec<String>> {
     let builds = &trace.builds;
     ensure!(!builds.is_empty(), "the trace holds no build");
     let wanted = |call| {
@@ -33,7 +36,7 @@ pub fn write(trace: &Analysis, only: Option<u64>, folder: &Path) -> Result<Vec<S
         match write_build(trace, build, &folder.join(&name), &mut allowance) {
             Ok(what) => lines.push(format!("{name}  {what}, {}", build.status_text())),
             Err(error) if matches!(error.downcast_ref(), Some(clrr_format::Error::Damaged(_))) => {
-                note(format_args!("{name} is left out: {error}"));
+                note(format!("{name} is left out: {error}"));
                 fs::remove_dir_all(folder.join(&name))?;
             }
             Err(error) => return Err(error),

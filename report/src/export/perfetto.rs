@@ -15,8 +15,6 @@ use clrr_format::{Call, Entry, Note, Process, Trace};
 use proto::*;
 use rustc_hash::FxHashMap;
 
-use crate::progress::progress;
-
 /// In a longer trace, only builds, failures and the like carry their arguments.
 const DETAILED_CALLS: u64 = 200_000;
 const LONGEST_TEXT: usize = 2000;
@@ -264,7 +262,6 @@ pub fn write(trace: &Trace, out: &mut dyn Write) -> Result<()> {
         started,
         is_detailed: calls <= DETAILED_CALLS,
     };
-    let _spinner = progress("exporting", None);
     (0..trace.processes().len()).try_for_each(|process| timeline.add_process(process, out))?;
     Ok(out.write_all(&timeline.buffer.0)?)
 }

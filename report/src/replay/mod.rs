@@ -1,15 +1,17 @@
-//! What a replay found, in words.
+//! What a replay found.
 
+mod devices;
 mod overview;
-pub mod page;
+mod replayed;
 pub(crate) mod results;
-pub mod text;
 mod wording;
 
-/// What was replayed.
-pub struct Replay<'a> {
-    pub trace: &'a clrr_analysis::Analysis<'a>,
-    pub path: &'a std::path::Path,
-    pub call: Option<u64>,
-    pub edits: &'a clrr_investigate::Edits,
+pub use self::replayed::Replayed;
+use crate::document::Document;
+
+pub fn document(replayed: &Replayed) -> Document {
+    let mut document = Document::default();
+    replayed.devices(document.plain_panel("On each device"));
+    replayed.overview(&mut document);
+    document
 }

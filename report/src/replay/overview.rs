@@ -1,175 +1,132 @@
-//! The end of the report for the terminal: all devices at a glance, the result, and what to do next.
+//! All devices at a glance, the result, and what to do next.
+
+use std::path::Path;
 
 use clrr_analysis::quote;
 use clrr_analysis::summary::bisect_folder;
 use clrr_analysis::words::{count, shorten};
-use clrr_replay::report::{Conclusion, DeviceReport, Stepped, Verdict};
+use clrr_replay::report::{Conclusion, DeviceReport, Report, Stepped, Verdict};
 
+use super::replayed::Replayed;
 use super::results;
-use super::text::Page;
-use super::wording::{conclusion_text, safe, style_of};
-use crate::style::{COMMAND, STRONG, paint};
-use crate::table::Table;
+use super::wording::{tone_and_words, verdict};
+use crate::document::{Document, NodeKind, Opening, Passage, Tone, code, name, phrase};
 
-const TABLE_ROWS: usize = 30;
+const BUILDS: usize = 30;
+/// Up to so many builds get a column each.
+const BUILD_COLUMNS: usize = 3;
 
-impl Page<'_> {
-    /// A row for each device and a column for each build if that is narrower, else the reverse.
-    pub fn table(&mut self) {
-        let (builds, devices) = (&self.report.builds, &self.report.devices);
-        let is_plain = |build: &usize| {
-            devices
-                .iter()
-                .all(|it| it.builds[*build].verdict == Verdict::SameSuccess)
-        };
-        let mut shown: Vec<_> = (0..builds.len()).collect();
-        shown.sort_by_key(is_plain);
-        shown.truncate(self.most(TABLE_ROWS));
-        let cell = |device: &DeviceReport, build: usize| {
-            let verdict = device.builds[build].verdict;
-            paint(style_of(verdict, builds[build].carried_on), verdict)
-        };
-        let label = |(position, device): (usize, &DeviceReport)| match shown.len() <= 3 {
-            true => format!(
-                "[{}] {}",
-                position + 1,
-                shorten(
-                    &safe(format!(
-                        "{} {}",
-                        device.device.platform, device.device.driver_version
-                    )),
-                    44
-                )
-            ),
-            false => format!("[{}]", position + 1),
-        };
-        let mut grid = vec![vec![String::new()]];
-        grid[0].extend(
-            devices
-                .iter()
-                .enumerate()
-                .map(label)
-                .map(|it| paint(STRONG, it)),
-        );
-        for &build in &shown {
-            let cells = devices.iter().map(|device| cell(device, build));
-            grid.push(
-                [paint(STRONG, format!("build {}", builds[build].call))]
-                    .into_iter()
-                    .chain(cells)
-                    .collect(),
-            );
+impl Replayed<'_> {
+    pub(super) fn overview(&self, document: &mut Document) {
+        let (report, devices) = (self.report, &self.report.devices);
+        let (tone, words) = tone_and_words(report.conclusion);
+        let is_alike = |it: &&DeviceReport| it.conclusion == report.conclusion;
+        let alike = devices.iter().filter(is_alike).count();
+        let title = format!("On {alike} of {}: {words}", count(devices.len(), "device"));
+        let out = document.panel("Replay", tone, Opening::Title(title.into()));
+        if devices.len() > 1 {
+            self.table(out);
         }
-        let overall = devices
-            .iter()
-            .map(|device| conclusion_text(device.conclusion));
-        grid.push(
-            [paint(STRONG, "whole trace")]
-                .into_iter()
-                .chain(overall)
-                .collect(),
-        );
-        let mut table = Table::default();
-        match shown.len() <= 3 {
-            true => (0..=devices.len())
-                .for_each(|column| table.row(grid.iter().map(|row| &row[column]))),
-            false => grid.iter().for_each(|row| table.row(row)),
+        report.steps.iter().for_each(|it| stepped(out, it));
+        out.add(NodeKind::Gap);
+        out.line(phrase!("Result: {}", tone.on(words)));
+        if let Some(command) = bisect_command(report, self.path) {
+            out.line(phrase!("Next: {}", Tone::Accent.on(code(command))));
         }
-        self.line(0, format!("\n{}", table.to_string().trim_end()));
-        if builds.len() > shown.len() {
-            self.line(
-                0,
-                format!(
-                    "and {}; --verbose lists all",
-                    count(builds.len() - shown.len(), "more build")
-                ),
-            );
+        if report.conclusion != Conclusion::NothingFails {
+            return;
         }
-    }
-
-    pub fn stepped(&mut self, stepped: &Stepped) {
-        let [first, second] = stepped
-            .devices
-            .map(|position| format!("on [{}]", position + 1));
-        let launches = format!("{} launches", stepped.launches);
-        let text = match &stepped.parting {
-            Some(parting) => results::parting(parting, [&first, &second]),
-            None => format!(
-                "No launch differs on equal inputs {first} and {second}, of {launches} compared"
-            ),
-        };
-        self.line(0, format!("\n{}", safe(text)));
-        if stepped.noisy > 0 {
-            self.line(2, format!("{} of {launches} differ between two runs on one device too, and are not blamed", stepped.noisy));
+        if devices.iter().any(has_odd_launch) {
+            out.line("A NaN that the recording has too, or a launch that is not repeatable, is not blamed on the driver.");
         }
-        stepped
-            .incomplete
-            .iter()
-            .for_each(|why| self.line(2, format!("Not all were compared: {}", safe(why))));
-    }
-
-    pub fn conclusion(&mut self) {
-        let (report, path) = (self.report, quote::path(self.replay.path));
-        self.line(
-            0,
-            format!("\nResult: {}", conclusion_text(report.conclusion)),
-        );
-        let can_be_reduced = |device: &&DeviceReport| {
-            let mut builds = device.builds.iter().zip(&report.builds);
-            builds.any(|(it, facts)| it.verdict.fails_here() && !facts.carried_on)
-                || !device.wrong_results.is_empty()
-                || device.first_nan.is_some()
-                || device.unrepeatable.is_some()
-        };
-        let parted = report.steps.iter().find(|it| it.parting.is_some());
-        let parted = parted.map(|stepped| stepped.devices.map(|at| &report.devices[at]));
-        // The device whose results are the recorded ones is taken as right.
-        let sides = parted.map(|[a, b]| {
-            if can_be_reduced(&a) && !can_be_reduced(&b) {
-                [a, b]
-            } else {
-                [b, a]
-            }
-        });
-        if let Some(device) = sides
-            .map(|[bad, _]| bad)
-            .or(report.devices.iter().find(can_be_reduced))
-        {
-            let is_default = self.is_alone() && report.recorded_on.as_ref() == Some(&device.device);
-
-            let flag = |flag, device: &DeviceReport| {
-                let is_nameable =
-                    device.host.is_none() && std::path::Path::new(&device.icd).exists();
-                is_nameable.then(|| format!(" {flag} {}", quote::shell(&device.icd)))
-            };
-            let good = sides.and_then(|[_, good]| flag("--good-icd", good));
-            let drivers: String = flag("--icd", device)
-                .filter(|_| !is_default)
-                .into_iter()
-                .chain(good)
-                .collect();
-            let folder = bisect_folder(self.replay.path);
-            let command = format!("clrr bisect {path} -o {folder}{drivers}");
-            self.line(0, format!("Next: {}", paint(COMMAND, command)));
-        }
-        let has_launches = self
-            .replay
-            .trace
-            .outline()
-            .is_ok_and(|it| it.processes.iter().any(|it| it.has_launches()));
-        if report
-            .devices
-            .iter()
-            .any(|it| it.first_nan.is_some() || it.unrepeatable.is_some())
-            && report.conclusion == Conclusion::NothingFails
-        {
-            self.line(0, "A NaN that the recording has too, or a launch that is not repeatable, is not blamed on the driver.");
-        }
-        if report.conclusion == Conclusion::NothingFails && !report.has_data && has_launches {
-            self.line(
-                0,
+        let processes = &self.trace.outline.processes;
+        if !report.has_data && processes.iter().any(|it| it.has_launches()) {
+            out.line(
                 "The trace has no data, so no result was compared. `clrr record --data` keeps it.",
             );
         }
     }
+
+    /// A row for each device and a column for each build if that is narrower, else the reverse.
+    fn table(&self, out: &mut Passage) {
+        let (builds, devices) = (&self.report.builds, &self.report.devices);
+        let verdicts = |at: usize| devices.iter().map(move |it| it.builds[at].verdict);
+        let (mut shown, limit) = (Vec::from_iter(0..builds.len()), self.limit(BUILDS));
+        shown.sort_by_key(|&at| verdicts(at).all(|it| it == Verdict::SameSuccess));
+        shown.truncate(limit.most);
+        let has_device_rows = shown.len() <= BUILD_COLUMNS;
+        let labels = devices.iter().zip(1..).map(|(it, number)| {
+            let driver = format!("{} {}", it.device.platform, it.device.driver_version);
+            Tone::Strong.on(match has_device_rows {
+                true => phrase!("[{}] {}", number, name(shorten(&driver, 44))),
+                false => phrase!("[{}]", number),
+            })
+        });
+        let mut grid: Vec<Vec<_>> = Vec::new();
+        let mut row =
+            |label: &str, cells| grid.push([vec![Tone::Strong.on(label)], cells].concat());
+        row("", labels.collect());
+        for &at in &shown {
+            let cells = verdicts(at).map(|it| verdict(it, builds[at].carried_on));
+            row(&format!("build {}", builds[at].call), cells.collect());
+        }
+        let conclusions = devices.iter().map(|it| tone_and_words(it.conclusion));
+        row(
+            "whole trace",
+            conclusions.map(|(tone, it)| tone.on(it)).collect(),
+        );
+        if has_device_rows {
+            let column = |at: usize| grid.iter().map(|row| row[at].clone()).collect();
+            grid = (0..=devices.len()).map(column).collect();
+        }
+        out.add(NodeKind::Table(grid, Vec::new()));
+        out.lines(limit.rest(builds.len() - shown.len(), "build"));
+    }
+}
+
+fn has_odd_launch(device: &DeviceReport) -> bool {
+    device.first_nan.is_some() || device.unrepeatable.is_some()
+}
+
+fn stepped(out: &mut Passage, stepped: &Stepped) {
+    let [first, second] = stepped.devices.map(|at| format!("on [{}]", at + 1));
+    let (launches, noisy) = (stepped.launches, stepped.noisy);
+    out.add(NodeKind::Gap);
+    let out = match &stepped.parting {
+        Some(parting) => results::parting(out, parting, [&first, &second]),
+        None => out.line(format!("No launch differs on equal inputs {first} and {second}, of {launches} launches compared")),
+    };
+    if noisy > 0 {
+        out.line(format!("{noisy} of {launches} launches differ between two runs on one device too, and are not blamed"));
+    }
+    if let Some(why) = &stepped.incomplete {
+        out.line(format!("Not all were compared: {why}"));
+    }
+}
+
+/// `None` if nothing can be reduced.
+fn bisect_command(report: &Report, path: &Path) -> Option<String> {
+    let can_be_reduced = |device: &&DeviceReport| {
+        let mut builds = device.builds.iter().zip(&report.builds);
+        builds.any(|(it, facts)| it.verdict.fails_here() && !facts.carried_on)
+            || !device.wrong_results.is_empty()
+            || has_odd_launch(device)
+    };
+    let parted = report.steps.iter().find(|it| it.parting.is_some());
+    let (bad, good) = match parted.map(|it| it.devices.map(|at| &report.devices[at])) {
+        // The device whose results are the recorded ones is taken as right.
+        Some([a, b]) if can_be_reduced(&a) && !can_be_reduced(&b) => (a, Some(b)),
+        Some([a, b]) => (b, Some(a)),
+        None => (report.devices.iter().find(can_be_reduced)?, None),
+    };
+    let is_default = report.devices.len() == 1 && report.recorded_on.as_ref() == Some(&bad.device);
+    let (trace, folder) = (quote::path(path), bisect_folder(path));
+    let mut command = format!("clrr bisect {trace} -o {folder}");
+    let bad = (!is_default).then_some(bad);
+    for (flag, device) in [("--icd", bad), ("--good-icd", good)] {
+        if let Some(device) = device.filter(|it| it.host.is_none() && Path::new(&it.icd).exists()) {
+            command += &format!(" {flag} {}", quote::shell(&device.icd));
+        }
+    }
+    Some(command)
 }

@@ -1,92 +1,73 @@
 //! Verdicts and outcomes in words.
 
-use std::fmt::Display;
-
-use anstyle::Style;
-use clrr_analysis::quote::{Printable, one_line};
-use clrr_analysis::words::{count, list, shorten};
-use clrr_replay::report::{BuildFacts, Conclusion, Outcome, Verdict};
+use clrr_analysis::words::count;
+use clrr_replay::report::{Conclusion, Outcome, Verdict};
 use clrr_source::Ending;
 
-use crate::style::{BAD, FAINT, GOOD, NOTABLE, paint};
+use crate::document::{Phrase, Tone, code, phrase};
 
-pub fn safe(text: impl Display) -> String {
-    Printable(text.to_string().as_bytes()).to_string()
+pub fn verdict(verdict: Verdict, carried_on: bool) -> Phrase {
+    let tone = match verdict {
+        _ if carried_on => Tone::Faint,
+        Verdict::CannotBeJudged => Tone::Notable,
+        _ if verdict.fails_here() => Tone::Bad,
+        _ => Tone::Good,
+    };
+    tone.on(verdict)
 }
 
-pub fn style_of(verdict: Verdict, carried_on: bool) -> Style {
-    match verdict {
-        _ if carried_on => FAINT,
-        Verdict::CannotBeJudged => NOTABLE,
-        _ if verdict.fails_here() => BAD,
-        _ => GOOD,
+pub fn tone_and_words(conclusion: Conclusion) -> (Tone, &'static str) {
+    match conclusion {
+        Conclusion::NothingFails => (Tone::Good, "nothing fails"),
+        Conclusion::CannotBeJudged => (Tone::Notable, "cannot be judged"),
+        Conclusion::Fails => (Tone::Bad, "fails"),
     }
 }
 
-fn ending(outcome: &Outcome) -> String {
+/// A recording shows only that a call never returned. Here it is known how the call died.
+fn ending(outcome: &Outcome, is_here: bool) -> Phrase {
     let status = match outcome.ending {
-        Ending::Signal(_) | Ending::Exit(_) if outcome.status == "crash" => {
-            outcome.ending.to_string()
-        }
-        _ => outcome.status.clone(),
+        Ending::Signal(_) | Ending::Exit(_) if is_here => outcome.ending.into(),
+        _ => Phrase::from(&outcome.status),
     };
     match &outcome.kernel {
-        Some(kernel) => format!("{status} on creating the kernel {}", one_line(kernel)),
+        Some(kernel) => phrase!("{} on creating the kernel {}", status, code(kernel)),
         None => status,
     }
 }
 
 /// `fails differently: A here, B in the recording`
-pub fn verdict_text(
-    verdict: Verdict,
+pub fn explained(
+    judged: Verdict,
     recorded: Option<&Outcome>,
     here: Option<&Outcome>,
     carried_on: bool,
-) -> String {
-    let detail = match (recorded.map(ending), here.map(ending)) {
-        _ if verdict == Verdict::SameSuccess => String::new(),
-        (Some(recorded), Some(here)) if recorded == here || verdict == Verdict::NewFailure => {
-            format!(": {here}")
+) -> Phrase {
+    let returned_alike = |a: &Outcome, b: &Outcome| {
+        matches!(a.ending, Ending::Status(_)) && (a.ending, &a.kernel) == (b.ending, &b.kernel)
+    };
+    let (was, is) = (|it| ending(it, false), |it| ending(it, true));
+    let mut text = verdict(judged, carried_on);
+    text += match (judged, recorded, here) {
+        (Verdict::SameSuccess, ..) | (_, None, _) => Phrase::default(),
+        (Verdict::NewFailure, _, Some(here)) => phrase!(": {}", is(here)),
+        (_, Some(then), Some(here)) if returned_alike(then, here) => phrase!(": {}", is(here)),
+        (Verdict::PassesHere, Some(then), _) => phrase!(": it was {}", was(then)),
+        (_, Some(then), Some(here)) => {
+            phrase!(": {} here, {} in the recording", is(here), was(then))
         }
-        (Some(recorded), _) if verdict == Verdict::PassesHere => format!(": it was {recorded}"),
-        (Some(recorded), Some(here)) => format!(": {here} here, {recorded} in the recording"),
-        (Some(recorded), None) if recorded != "CL_SUCCESS" => format!(": it was {recorded}"),
-        _ => String::new(),
+        (_, Some(then), None) if then.is_success() => Phrase::default(),
+        (_, Some(then), None) => phrase!(": it was {}", was(then)),
     };
-    let excuse = if carried_on {
-        " (the application carried on, so this is no failure)"
-    } else {
-        ""
-    };
-    format!(
-        "{}{detail}{excuse}",
-        paint(style_of(verdict, carried_on), verdict)
-    )
-}
-
-pub fn build_label(facts: &BuildFacts) -> String {
-    let mut label = format!("call {} {}", facts.call, facts.function);
-    if !facts.kernels.is_empty() {
-        label += &format!(
-            " ({})",
-            shorten(&list(facts.kernels.iter().map(|it| one_line(it)), 1), 40)
-        );
+    if carried_on {
+        text += " (the application carried on, so this is no failure)";
     }
-    label + &times(facts.copies as u64)
+    text
 }
 
 pub fn times(number: u64) -> String {
-    if number > 1 {
-        format!(", {}", count(number, "time"))
-    } else {
-        String::new()
-    }
-}
-
-pub fn conclusion_text(conclusion: Conclusion) -> String {
-    match conclusion {
-        Conclusion::NothingFails => paint(GOOD, "nothing fails"),
-        Conclusion::CannotBeJudged => paint(NOTABLE, "cannot be judged"),
-        Conclusion::Fails => paint(BAD, "fails"),
+    match number {
+        ..2 => String::new(),
+        _ => format!(", {}", count(number, "time")),
     }
 }

@@ -46,7 +46,7 @@ fn markdown_names_the_device_the_error_the_cause_and_the_next_command() {
         .run()
         .exits(0);
     for text in [
-        "## `clBuildProgram returned CL_BUILD_PROGRAM_FAILURE`",
+        "## Failed: call 5: `clBuildProgram returned CL_BUILD_PROGRAM_FAILURE`",
         "| `llvmpipe",
         "### Build log",
         "### Likely cause",
@@ -205,6 +205,6 @@ fn replay_puts_its_verdicts_on_the_page() {
         "return [...get('findings').querySelectorAll('h1, .tag')].map((node) => node.textContent)";
     assert_eq!(
         in_browser(&dir, script),
-        "On 1 of 2 devices: fails,fails,reproduced,nothing fails,passes here"
+        "On 1 of 2 devices: fails,reproduced,fails,passes here,nothing fails"
     );
 }

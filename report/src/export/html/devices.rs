@@ -1,14 +1,15 @@
 //! The answers of the devices, side by side.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
+use clrr_analysis::Analysis;
 use clrr_analysis::quote::one_line;
 use clrr_analysis::summary::{Device, Summary};
 use clrr_analysis::values::{Shown, enum_text};
 use clrr_analysis::words::shorten;
 use clrr_format::api::{Answer, Query};
-use clrr_format::{Description, Outline, Process};
+use clrr_format::{Description, Process};
 use opencl_sys::{CL_DEVICE_EXTENSIONS, CL_DEVICE_TYPE};
 
 const COLUMNS: usize = 16;
@@ -17,72 +18,57 @@ const LONGEST_ANSWER: usize = 600;
 
 pub struct DeviceTable {
     pub columns: Vec<Device>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<AnswerRow>,
 }
 
-pub struct Row {
+pub struct AnswerRow {
     pub name: String,
+    /// One for each column.
     pub cells: Vec<Cell>,
-    pub differs: bool,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Cell {
     pub text: String,
     pub is_error: bool,
-    /// Whether it differs from the first device's answer.
-    pub differs: bool,
+}
+
+impl AnswerRow {
+    pub fn is_unlike_first(&self, cell: &Cell) -> bool {
+        cell.text != self.cells[0].text
+    }
+
+    pub fn differs(&self) -> bool {
+        self.cells.iter().any(|cell| self.is_unlike_first(cell))
+    }
 }
 
 impl DeviceTable {
-    pub fn of(outline: &Outline, processes: &[Process], summary: &Summary) -> DeviceTable {
+    pub fn of(trace: &Analysis, summary: &Summary) -> DeviceTable {
         let columns: Vec<Device> = summary.devices.iter().take(COLUMNS).cloned().collect();
-        let mut answers: Vec<Option<Answers>> = columns.iter().map(|_| None).collect();
-        for (outline, process) in outline.processes.iter().zip(processes) {
+        let mut is_filled = vec![false; columns.len()];
+        let mut rows: BTreeMap<_, Vec<Cell>> = BTreeMap::new();
+        for (outline, process) in trace.outline.processes.iter().zip(trace.processes()) {
             for description in outline.devices().chain(outline.local_device()) {
-                let device = Device::of(outline, description);
-                let is_it = |column: &Device| {
-                    Device {
-                        used: false,
-                        ..column.clone()
-                    } == device
+                let mut device = Device::of(outline, description);
+                let column = columns.iter().position(|column| {
+                    device.used = column.used;
+                    device == *column
+                });
+                let Some(column) = column.filter(|&it| !is_filled[it]) else {
+                    continue;
                 };
-                if let Some(column) = columns.iter().position(is_it) {
-                    let platform = outline.description(description.platform);
-                    answers[column]
-                        .get_or_insert_with(|| answers_of(description, platform, process));
+                is_filled[column] = true;
+                let platform = outline.description(description.platform);
+                for (key, cell) in answers_of(description, platform, process) {
+                    let empty = || vec![Cell::default(); columns.len()];
+                    rows.entry(key).or_insert_with(empty)[column] = cell;
                 }
             }
         }
-        let keys: BTreeSet<_> = answers
-            .iter()
-            .flatten()
-            .flat_map(|answers| answers.keys())
-            .collect();
-        let row = |key: &(u32, String)| {
-            let cell = |answers: &Option<Answers>| {
-                answers
-                    .as_ref()
-                    .and_then(|answers| answers.get(key).cloned())
-            };
-            let mut cells: Vec<Cell> = answers
-                .iter()
-                .map(|answers| cell(answers).unwrap_or_default())
-                .collect();
-            let first = cells[0].text.clone();
-            cells
-                .iter_mut()
-                .for_each(|cell| cell.differs = cell.text != first);
-            Row {
-                name: key.1.clone(),
-                differs: cells.iter().any(|cell| cell.differs),
-                cells,
-            }
-        };
-        DeviceTable {
-            rows: keys.into_iter().take(ROWS).map(row).collect(),
-            columns,
-        }
+        let row = |((_, name), cells)| AnswerRow { name, cells };
+        let rows = rows.into_iter().take(ROWS).map(row).collect();
+        DeviceTable { columns, rows }
     }
 }
 
@@ -91,11 +77,8 @@ type Answers = BTreeMap<(u32, String), Cell>;
 
 fn answers_of(device: &Description, platform: Option<&Description>, process: &Process) -> Answers {
     let mut answers = Answers::new();
-    for reply in [device]
-        .into_iter()
-        .chain(platform)
-        .flat_map(|described| &described.replies)
-    {
+    let described = [device].into_iter().chain(platform);
+    for reply in described.flat_map(|it| &it.replies) {
         let name = enum_text(reply.query.into()).into_owned();
         let is_handle = Query::find(reply.query)
             .is_some_and(|query| matches!(query.answer, Answer::Handles(_)));
@@ -111,23 +94,13 @@ fn answers_of(device: &Description, platform: Option<&Description>, process: &Pr
         let cell = Cell {
             text: shorten(&text, LONGEST_ANSWER),
             is_error: reply.answer.is_err(),
-            differs: false,
         };
         answers.insert((reply.query.wrapping_sub(CL_DEVICE_TYPE), name), cell);
     }
-    for extension in device
-        .text(CL_DEVICE_EXTENSIONS)
-        .fields_with(char::is_whitespace)
-        .take(ROWS)
-    {
+    let extensions = device.text(CL_DEVICE_EXTENSIONS);
+    for extension in extensions.fields_with(char::is_whitespace).take(ROWS) {
         let name = shorten(&one_line(extension), LONGEST_ANSWER);
-        answers.insert(
-            (u32::MAX, name),
-            Cell {
-                text: "yes".into(),
-                ..Cell::default()
-            },
-        );
+        answers.entry((u32::MAX, name)).or_default().text = "yes".into();
     }
     answers
 }

@@ -5,7 +5,6 @@
 
 mod calls;
 mod devices;
-mod findings;
 mod sources;
 
 use std::io::Write;
@@ -13,59 +12,42 @@ use std::path::Path;
 
 use anyhow::Result;
 use askama::Template;
-use bstr::ByteSlice;
 use calls::CallList;
 use clrr_analysis::Analysis;
-use clrr_analysis::quote::Printable;
 use clrr_analysis::summary::Summary;
-use clrr_analysis::words::{count, shorten};
 use devices::DeviceTable;
-use sources::Sources;
+use sources::SourceView;
 
-use super::summary_for_others;
-
-pub use findings::{Findings, Part, Tone};
-
-/// The rows of the tables of builds and of errors.
-const ROWS: usize = 200;
-const LONGEST_TEXT: usize = 200_000;
+use crate::document::Document;
+use crate::render::html::{ROWS, render, text};
+use crate::summary;
 
 #[derive(Template)]
 #[template(path = "report/page.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     summary: &'a Summary,
-    findings: Option<&'a Findings>,
-    sources: Sources,
+    report: Document,
+    findings: Option<&'a Document>,
+    sources: SourceView,
     devices: DeviceTable,
     calls: CallList,
 }
 
+/// `findings`, such as those of a replay, go on top.
 pub fn write(
     trace: &Analysis,
     path: &Path,
-    findings: Option<&Findings>,
+    findings: Option<&Document>,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let summary = summary_for_others(trace, path)?;
-    let page = Page {
+    let summary = summary::for_others(trace, path)?;
+    let page = ReportPage {
         summary: &summary,
+        report: summary::document(&summary),
         findings,
-        sources: Sources::of(trace, &summary)?,
-        devices: DeviceTable::of(trace.outline()?, trace.processes(), &summary),
+        sources: SourceView::of(trace, &summary)?,
+        devices: DeviceTable::of(trace, &summary),
         calls: CallList::of(trace)?,
     };
     Ok(page.write_into(out)?)
-}
-
-fn last_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-fn line_count(text: &[u8]) -> String {
-    count(text.trim_ascii_end().lines().count(), "line")
-}
-
-/// A page hides control characters as a terminal obeys them, so they are spelled out here too.
-fn text(bytes: impl AsRef<[u8]>) -> String {
-    shorten(&Printable(bytes.as_ref()).to_string(), LONGEST_TEXT)
 }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use clrr_analysis::quote::{Printable, one_line};
 use clrr_analysis::summary::Summary;
 use clrr_analysis::words::{count, shorten, size};
-use clrr_analysis::{Analysis, JudgedBuild};
+use clrr_analysis::{Analysis, Origin};
 use clrr_source::log::{self, Severity};
 use clrr_source::{Build, lex};
 use rustc_hash::FxHashMap;
@@ -17,24 +17,24 @@ const MARKS: usize = 200;
 const LONGEST_MESSAGE: usize = 400;
 
 #[derive(Default, Serialize)]
-pub struct Sources {
+pub struct SourceView {
     /// Each once, however many builds read it.
     texts: Vec<String>,
-    pub builds: Vec<Source>,
+    pub builds: Vec<ShownBuild>,
     /// Says which builds are left out, if any are.
     #[serde(skip)]
     pub cap: Option<String>,
 }
 
 #[derive(Serialize)]
-pub struct Source {
+pub struct ShownBuild {
     pub call: u64,
     failed: bool,
-    files: Vec<File>,
+    files: Vec<ShownFile>,
 }
 
 #[derive(Serialize)]
-struct File {
+struct ShownFile {
     name: String,
     text: usize,
     marks: Vec<Mark>,
@@ -50,27 +50,17 @@ struct Mark {
     message: String,
 }
 
-impl Sources {
-    pub fn of(trace: &Analysis, summary: &Summary) -> Result<Sources> {
-        let builds = &trace.builds;
-        let by_call: FxHashMap<u64, &JudgedBuild> = builds
-            .iter()
-            .map(|build| (build.call.number, build))
-            .collect();
+impl SourceView {
+    pub fn of(trace: &Analysis, summary: &Summary) -> Result<SourceView> {
         let main = summary.main_failure().map(|failure| failure.call);
-        let mut listed: Vec<_> = summary
-            .builds
-            .iter()
-            .filter(|build| build.made_from == clrr_analysis::Origin::Source)
-            .collect();
+        let mut listed: Vec<_> = summary.builds.iter().collect();
+        listed.retain(|build| build.made_from == Origin::Source);
         listed.sort_by_key(|build| (Some(build.call) != main, !build.failed));
 
-        let (mut sources, mut positions, mut bytes) = (Sources::default(), FxHashMap::default(), 0);
-        for recorded in listed
-            .iter()
-            .take(BUILDS)
-            .filter_map(|build| by_call.get(&build.call))
-        {
+        let (mut sources, mut positions, mut bytes) =
+            (SourceView::default(), FxHashMap::default(), 0);
+        let first = listed.iter().take(BUILDS);
+        for recorded in first.filter_map(|build| trace.build_at(build.call)) {
             let Ok(Some(build)) = trace.load_build(recorded) else {
                 continue;
             };
@@ -95,14 +85,14 @@ impl Sources {
                         sources.texts.push(lines.join("\n"));
                         sources.texts.len() - 1
                     });
-                File {
+                ShownFile {
                     name: one_line(build.name(file)),
                     text,
                     marks: marks.remove(&file).unwrap_or_default(),
                 }
             });
             let files = files.collect();
-            sources.builds.push(Source {
+            sources.builds.push(ShownBuild {
                 call: recorded.call.number,
                 failed: recorded.failed(),
                 files,
@@ -127,27 +117,21 @@ fn marks(build: &Build, log: &[u8]) -> FxHashMap<clrr_source::FileId, Vec<Mark>>
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
     let mut marks: FxHashMap<_, Vec<Mark>> = FxHashMap::default();
     for diagnostic in diagnostics.iter().take(MARKS) {
-        let Some(location) = diagnostic
-            .place
-            .as_ref()
-            .and_then(|place| build.locate(place))
-        else {
+        let place = diagnostic.place.as_ref();
+        let Some(location) = place.and_then(|place| build.locate(place)) else {
             continue;
         };
         let text = build.text(location.file);
-        let token = lex::tokens(&text[location.offset..location.line.end])
-            .next()
-            .map_or(0, |token| token.raw.len());
+        let mut tokens = lex::tokens(&text[location.offset..location.line.end]);
+        let token = tokens.next().map_or(0, |token| token.raw.len());
         let units = |end| {
             shown(&text[location.line.start..end])
                 .encode_utf16()
                 .count()
         };
+        let lines = lex::lines(&text).take_while(|line| line.start <= location.offset);
         marks.entry(location.file).or_default().push(Mark {
-            line: lex::lines(&text)
-                .take_while(|line| line.start <= location.offset)
-                .count()
-                .saturating_sub(1),
+            line: lines.count().saturating_sub(1),
             span: [units(location.offset), units(location.offset + token)],
             severity: match diagnostic.severity {
                 Severity::Error => "error",

@@ -5,12 +5,10 @@ use clrr_analysis::CompilerError;
 use clrr_analysis::quote::{Printable, one_line};
 use clrr_analysis::words::shorten;
 
-use crate::output;
-
 const LONGEST_MESSAGE: usize = 400;
 
-/// A few lines in colour, with no newline at the end.
-pub fn render(error: &CompilerError) -> String {
+/// A few lines, with no newline at the end.
+pub fn render(error: &CompilerError, width: usize, is_coloured: bool) -> String {
     let message = shorten(&one_line(&error.message), LONGEST_MESSAGE);
     let mut group = Group::with_title(Level::ERROR.primary_title(message));
     let (mut place, mut snippet) = (error.place(), None);
@@ -32,7 +30,9 @@ pub fn render(error: &CompilerError) -> String {
         snippet = Some(source.annotation(AnnotationKind::Primary.span(span)));
     }
     group = group.elements(place.map(Origin::path)).elements(snippet);
-    Renderer::styled()
-        .term_width(output::width())
-        .render(&[group])
+    let renderer = match is_coloured {
+        true => Renderer::styled(),
+        false => Renderer::plain(),
+    };
+    renderer.term_width(width).render(&[group])
 }

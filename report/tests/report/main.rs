@@ -1,0 +1,6 @@
+//! The renderers and the documents, with no driver.
+
+mod agreement;
+mod forms;
+mod hostile;
+mod layout;
