@@ -25,17 +25,17 @@ pub fn print(document: &Document) -> io::Result<()> {
     allow_closed_pipe(AutoStream::auto(io::stdout().lock()).write_all(text.as_bytes()))
 }
 
-/// Prints a command's result, as JSON or as its document.
-pub fn result<T: Serialize>(
-    result: &T,
-    as_json: bool,
-    document: impl FnOnce(&T) -> Document,
-) -> io::Result<()> {
-    if !as_json {
-        return print(&document(result));
-    }
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    allow_closed_pipe(json::write_indented(&mut out, result).and_then(|()| out.flush()))
+    allow_closed_pipe(json::write_indented(&mut out, value).and_then(|()| out.flush()))
+}
+
+/// Prints a command's result in the form that the user chose.
+pub fn result(value: &impl Serialize, as_json: bool, document: &Document) -> io::Result<()> {
+    match as_json {
+        true => print_json(value),
+        false => print(document),
+    }
 }
 
 /// A reader such as `head` has had enough.

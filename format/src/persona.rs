@@ -63,15 +63,6 @@ pub enum Event {
     Unanswered = b'u',
 }
 
-impl Event {
-    pub const ALL: [Event; 4] = [
-        Event::RecordedBuild,
-        Event::LocalBuild,
-        Event::LocalDevice,
-        Event::Unanswered,
-    ];
-}
-
 /// Equal for builds of the same text with the same options, wherever the files are installed.
 /// `build` holds only the headers that it reaches.
 pub fn likeness(function: Function, build: &Build) -> u64 {

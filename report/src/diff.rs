@@ -9,8 +9,7 @@ use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 use crate::document::{Document, Language, Limit, Passage, Tone, name, phrase};
 
 // What is told without `--verbose`.
-const SECTIONS: usize = 12;
-const CHANGES: usize = 12;
+const SECTIONS_OR_CHANGES: usize = 12;
 const PATCH_LINES: usize = 40;
 /// A name and two values that are longer together get a line each.
 const ONE_LINE: usize = 110;
@@ -24,13 +23,12 @@ pub fn document(comparison: &Comparison, is_verbose: bool) -> Document {
     }
     out.line(Tone::Removed.on(phrase!("- {}", name(&comparison.a))));
     out.line(Tone::Good.on(phrase!("+ {}", name(&comparison.b))));
-    let [sections, changes] = [SECTIONS, CHANGES].map(|it| Limit::unless_verbose(is_verbose, it));
+    let limit = Limit::unless_verbose(is_verbose, SECTIONS_OR_CHANGES);
+    let tell = |out: &mut Passage, it: &Change| change(out, it, is_verbose);
     for alike in comparison.sections.chunk_by(|a, b| a.kind == b.kind) {
-        out.first(alike, sections, alike[0].kind, |out, section| {
+        out.first(alike, limit, alike[0].kind, |out, section| {
             let out = out.heading(Tone::Strong.on(&section.title));
-            out.first(&section.changes, changes, "difference", |out, it| {
-                change(out, it, is_verbose)
-            });
+            out.first(&section.changes, limit, "difference", tell);
         });
     }
     document
@@ -57,35 +55,27 @@ fn change(out: &mut Passage, Change { what, detail }: &Change, is_verbose: bool)
         Detail::Text { patch } => patch.replace("\r", "\\r"),
     };
     out.line(name(what));
-    out.code(
-        Language::Diff,
-        patch,
-        Limit::unless_verbose(is_verbose, PATCH_LINES),
-    );
+    let limit = Limit::unless_verbose(is_verbose, PATCH_LINES);
+    out.code(Language::Diff, patch, limit);
 }
 
 /// Each side's options where they differ, with one option on each side for context.
 fn changed_options(options: [&BString; 2]) -> [String; 2] {
     let items = options.map(|options| {
         let Options { items, trailing } = Options::parse(options);
-        let mut items: Vec<Vec<u8>> = items
-            .iter()
-            .map(|item| [&item.before[..], &item.text].concat())
-            .collect();
+        let spaced = items.iter().map(|it| [&it.before[..], &it.text].concat());
+        let mut items: Vec<Vec<u8>> = spaced.collect();
         items.extend((!trailing.is_empty()).then(|| trailing.into()));
         items
     });
-    let groups = group_diff_ops(
-        capture_diff_slices(Algorithm::Myers, &items[0], &items[1]),
-        1,
-    );
+    let steps = capture_diff_slices(Algorithm::Myers, &items[0], &items[1]);
+    let steps = group_diff_ops(steps, 1).concat();
     [0, 1].map(|side| {
         let (mut text, mut done) = (Vec::new(), 0);
-        for range in groups
-            .iter()
-            .flatten()
-            .map(|step| [step.old_range(), step.new_range()][side].clone())
-            .filter(|range| !range.is_empty())
+        let ranges = steps.iter().map(|it| [it.old_range(), it.new_range()]);
+        for range in ranges
+            .map(|it| it[side].clone())
+            .filter(|it| !it.is_empty())
         {
             if range.start > done {
                 text.extend_from_slice(if done == 0 { "…" } else { " …" }.as_bytes());

@@ -15,13 +15,9 @@ const NAMED: usize = 8;
 
 /// How often `event` is in the shim's file of events, and its distinct subjects in order.
 fn tally(events: &[u8], event: Event) -> (usize, Vec<&BStr>) {
-    let subjects = events
-        .lines()
-        .filter_map(|it| it.strip_prefix(&[event as u8]));
-    let (mut subjects, mut seen) = (
-        Vec::from_iter(subjects.map(BStr::new)),
-        FxHashSet::default(),
-    );
+    let (letter, mut seen) = ([event as u8], FxHashSet::default());
+    let lines = events.lines().filter_map(|it| it.strip_prefix(&letter));
+    let mut subjects: Vec<&BStr> = lines.map(BStr::new).collect();
     let total = subjects.len();
     subjects.retain(|subject| seen.insert(*subject));
     (total, subjects)
@@ -36,19 +32,16 @@ pub fn document(persona: &Persona, trace: &Path, events: &[u8]) -> Document {
     if let (total @ 1.., calls) = tally(events, Event::RecordedBuild) {
         let recorded = |call: &BStr| persona.builds.iter().find(|it| call == it.call.to_string());
         let known = calls.into_iter().filter_map(recorded);
-        let known =
-            known.map(|build| format!("call {} ({})", build.call, status_name(build.status)));
+        let known = known.map(|it| format!("call {} ({})", it.call, status_name(it.status)));
         let (builds, calls) = (count(total, "build"), list(known, NAMED));
         out.line(format!("{builds} got the recorded result: {calls}"));
     }
     let device = tally(events, Event::LocalDevice).1.first().copied();
     if let (total @ 1.., which) = tally(events, Event::LocalBuild) {
-        let fate = match device {
-            Some(_) => "went to the local driver",
-            None if persona.local_device.is_empty() => {
-                "failed, as no local device is there to build"
-            }
-            None => "failed, as --device matches no device in `clrr devices`",
+        let fate = match (device, persona.local_device.is_empty()) {
+            (Some(_), _) => "went to the local driver",
+            (None, true) => "failed, as no local device is there to build",
+            (None, false) => "failed, as --device matches no device in `clrr devices`",
         };
         let (builds, which) = (count(total, "build"), list(which, NAMED));
         out.line(format!(

@@ -97,11 +97,6 @@ impl Contents {
         }
     }
 
-    /// One sentence with no capital and no full stop.
-    pub fn describe(&self) -> String {
-        format!("{}; {}", self.besides_data(), self.about_data())
-    }
-
     /// The headers as `a.h and b.h in /x; c.h in /y`.
     pub fn headers_by_folder(&self) -> String {
         let mut folders: BTreeMap<&[u8], Vec<String>> = BTreeMap::new();

@@ -116,7 +116,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if has_report || inside.is_some() {
         draft.finish()?;
     }
-    output::result(&found, arguments.json, |_| document)?;
+    output::result(&found, arguments.json, &document)?;
     Ok(ExitCode::from(match found.verdict() {
         Verdict::Reduced => 0,
         Verdict::NotReproduced | Verdict::Flaky => 1,

@@ -31,6 +31,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if devices.is_empty() {
         note(WHAT_TO_INSTALL);
     }
-    output::result(&devices, arguments.json, |it| document(it))?;
+    output::result(&devices, arguments.json, &document(&devices))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -38,9 +38,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let (a, b) = (analyse(&a, &arguments.a)?, analyse(&b, &arguments.b)?);
     let report = compare([Side::of(&a, &arguments.a)?, Side::of(&b, &arguments.b)?])?;
-    output::result(&report, arguments.json, |it| {
-        diff::document(it, arguments.verbose)
-    })?;
+    let document = diff::document(&report, arguments.verbose);
+    output::result(&report, arguments.json, &document)?;
     let is_failure = arguments.exit_code && !report.same;
     Ok(ExitCode::from(u8::from(is_failure)))
 }

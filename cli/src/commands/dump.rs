@@ -64,7 +64,7 @@ fn parse_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = files::open_trace(&arguments.trace)?;
-    let wanted = filter::Wanted {
+    let wanted = filter::WantedCalls {
         name: arguments.name,
         thread: arguments.thread,
         process: arguments.process,
@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     if arguments.stats {
         let stats = stats::gather(&trace, &filter)?;
-        output::result(&stats, arguments.json, stats::Stats::document)?;
+        output::result(&stats, arguments.json, &stats.document())?;
     } else if !listing::write(&trace, &filter, form, &mut std::io::stdout().lock())? {
         let calls = count(trace.outline()?.calls(), "call");
         output::note(format_args!("nothing matches among the trace's {calls}"));

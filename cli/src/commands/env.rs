@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -6,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::files::folder_of;
 use crate::launch::{self, Shell};
-use crate::output::note;
+use crate::output::{note, print_json};
 use crate::recording::Options;
 
 /// Print the variables that record without the wrapper, for job scripts and IDEs
@@ -43,16 +44,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         arguments.options.variables(&arguments.output)?,
     ]
     .concat();
-    let mut out = io::stdout().lock();
     if arguments.json {
-        let object: serde_json::Map<_, _> = variables
+        let pairs = variables
             .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string_lossy().into()))
-            .collect();
-        writeln!(out, "{:#}", serde_json::Value::Object(object))?;
+            .map(|(name, it)| (name, it.to_string_lossy()));
+        print_json(&BTreeMap::from_iter(pairs))?;
     } else {
         for (name, value) in &variables {
-            writeln!(out, "{}", arguments.shell.assignment(name, value))?;
+            writeln!(io::stdout(), "{}", arguments.shell.assignment(name, value))?;
         }
     }
     if cfg!(windows) {

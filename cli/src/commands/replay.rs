@@ -95,7 +95,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         is_verbose: arguments.verbose,
     });
     page.write(trace, &document)?;
-    output::result(&report, arguments.json, |_| document)?;
+    output::result(&report, arguments.json, &document)?;
     Ok(exit_code(report.conclusion))
 }
 

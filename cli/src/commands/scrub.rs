@@ -47,14 +47,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         keep_data: arguments.keep_data,
     };
     let bar = progress("scrubbing", Some(trace.outline()?.calls()));
-    let scrubbed = scrub(&trace, &choices, &draft.path(), &|call| {
-        bar.set_position(call)
-    })
-    .with_context(|| format!("cannot scrub {}", arguments.trace.display()))?;
+    let advance = |call| bar.set_position(call);
+    let scrubbed = scrub(&trace, &choices, &draft.path(), &advance)
+        .with_context(|| format!("cannot scrub {}", arguments.trace.display()))?;
     drop((trace, bar));
     draft.finish()?;
-    output::result(&scrubbed, arguments.json, |it| {
-        document(it, &arguments.output)
-    })?;
+    let document = document(&scrubbed, &arguments.output);
+    output::result(&scrubbed, arguments.json, &document)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -23,6 +23,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = files::open_trace(path)?;
     let summary = Summary::of(&Analysis::of(&trace)?, path)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    output::result(&summary, arguments.json, summary::document)?;
+    output::result(&summary, arguments.json, &summary::document(&summary))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -16,13 +16,11 @@ pub fn tell(out: &mut Passage, wrong: &WrongResult) {
     };
     if let Some(options) = &wrong.options {
         let culprits = bstr::join(" ", &options.culprits);
+        let named = code(visible(&culprits));
         let out = out.line(match (culprits.is_empty(), options.stopped_early) {
             (true, true) => "The search of the options was stopped early.".into(),
             (true, false) => "It depends on no build option.".into(),
-            (false, _) => phrase!(
-                "It depends on the build options: {}",
-                code(visible(&culprits))
-            ),
+            (false, _) => phrase!("It depends on the build options: {}", named),
         });
         if options.minimal != culprits {
             let minimal = code(visible(&options.minimal));

@@ -7,7 +7,7 @@ mod passage;
 mod phrase;
 
 pub use limit::Limit;
-pub use passage::{CodeBlock, Field, Language, Node, NodeKind, Passage};
+pub use passage::{CodeBlock, DocumentNode, Field, Language, NodeKind, Passage};
 pub(crate) use phrase::phrase;
 pub use phrase::{Fragment, Markup, Phrase, Tone, call, code, name};
 

@@ -9,9 +9,9 @@ use super::limit::Limit;
 use super::phrase::{Phrase, Tone};
 
 #[derive(Default)]
-pub struct Passage(Vec<Node>);
+pub struct Passage(Vec<DocumentNode>);
 
-pub struct Node {
+pub struct DocumentNode {
     pub kind: NodeKind,
     pub under: Passage,
 }
@@ -56,14 +56,14 @@ pub enum Language {
 }
 
 impl Passage {
-    pub fn nodes(&self) -> &[Node] {
+    pub fn nodes(&self) -> &[DocumentNode] {
         &self.0
     }
 
     /// Returns what is under the new node.
     pub fn add(&mut self, kind: NodeKind) -> &mut Passage {
         let under = Passage::default();
-        &mut self.0.push_mut(Node { kind, under }).under
+        &mut self.0.push_mut(DocumentNode { kind, under }).under
     }
 
     pub fn line(&mut self, text: impl Into<Phrase>) -> &mut Passage {
@@ -120,24 +120,17 @@ impl Passage {
         rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Phrase>>>,
         numbers: impl IntoIterator<Item = usize>,
     ) {
-        let mut all = vec![Vec::from_iter(
-            heading.into_iter().map(|it| Tone::Strong.on(it)),
-        )];
+        let heading = heading.into_iter().map(|it| Tone::Strong.on(it));
+        let mut all = vec![Vec::from_iter(heading)];
         for row in rows {
             all.push(row.into_iter().map(Into::into).collect());
         }
         self.add(NodeKind::Table(all, numbers.into_iter().collect()));
     }
 
-    /// Has `tell` add the first items, and says how many more there are.
-    pub fn first<T>(
-        &mut self,
-        items: &[T],
-        limit: Limit,
-        noun: &str,
-        tell: impl Fn(&mut Self, &T),
-    ) {
-        items.iter().take(limit.most).for_each(|it| tell(self, it));
+    /// Calls `add` for the first items, and says how many more there are.
+    pub fn first<T>(&mut self, items: &[T], limit: Limit, noun: &str, add: impl Fn(&mut Self, &T)) {
+        items.iter().take(limit.most).for_each(|it| add(self, it));
         self.lines(limit.rest(items.len().saturating_sub(limit.most), noun));
     }
 }

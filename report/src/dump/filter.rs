@@ -9,7 +9,7 @@ use clrr_format::{Call, Trace};
 
 /// Which calls are wanted. What is empty rules nothing out.
 #[derive(Default)]
-pub struct Wanted {
+pub struct WantedCalls {
     pub name: Vec<String>,
     pub thread: Vec<u32>,
     pub process: Vec<usize>,
@@ -54,7 +54,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn new(asked: Wanted, trace: &Trace) -> Result<Filter> {
+    pub fn new(asked: WantedCalls, trace: &Trace) -> Result<Filter> {
         let mut wanted = vec![asked.name.is_empty(); Function::ALL.len()];
         for pattern in &asked.name {
             for function in functions_matching(pattern)? {

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::filter::Filter;
 use crate::document::Document;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Stats {
     /// Those that took longest come first.
     functions: Vec<FunctionRow>,
@@ -105,11 +105,7 @@ impl HeldObjects {
         let last = || call.args.last().map_or(Handle::NULL, |it| it.handle());
         match (class, call.function) {
             _ if !call.succeeded() => {}
-            (Class::Retain, _) => self
-                .0
-                .get_mut(&last())
-                .into_iter()
-                .for_each(|object| object.references += 1),
+            (Class::Retain, _) => _ = self.0.entry(last()).and_modify(|it| it.references += 1),
             (Class::Release, _) => self.release(last()),
             (_, Function::clEnqueueUnmapMemObject) => self.release(call.named(Arg::ptr).handle()),
             (_, Function::clEnqueueSVMFree) => call

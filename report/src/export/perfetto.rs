@@ -119,7 +119,7 @@ impl Message {
     }
 }
 
-struct Thread {
+struct ThreadTrack {
     sequence: u64,
     time: u64,
     /// When each call ends that a callback's calls may still fall inside, innermost last.
@@ -127,9 +127,9 @@ struct Thread {
     named: Vec<bool>,
 }
 
-impl Thread {
+impl ThreadTrack {
     /// Threads and processes get numbers of their own, as those of several machines may clash.
-    fn start(out: &mut Message, pid: u64, sequence: u64, thread: u32) -> Thread {
+    fn start(out: &mut Message, pid: u64, sequence: u64, thread: u32) -> ThreadTrack {
         out.nested(PACKET, |out| {
             out.number(packet::SEQUENCE, sequence)
                 .number(packet::SEQUENCE_FLAGS, packet::STATE_CLEARED);
@@ -153,7 +153,7 @@ impl Thread {
             out.number(track::PID, pid).number(track::TID, sequence);
             out.text(track::THREAD_NAME, &format!("thread {thread}"));
         });
-        Thread {
+        ThreadTrack {
             sequence,
             time: 0,
             open: Vec::new(),
@@ -278,7 +278,7 @@ impl Timeline<'_> {
             out.number(track::PID, pid)
                 .text(track::PROCESS_NAME, &process_name(process));
         });
-        let mut threads: FxHashMap<u32, Thread> = FxHashMap::default();
+        let mut threads: FxHashMap<u32, ThreadTrack> = FxHashMap::default();
         let (mut id, mut time) = (1, at(0));
         let mut entries = trace.entries_of(position)?;
         while let Some(entry) = entries.next_entry()? {
@@ -295,7 +295,7 @@ impl Timeline<'_> {
                 .entry(id % clrr_format::limits::STREAMS as u32)
                 .or_insert_with(|| {
                     self.tracks += 1;
-                    Thread::start(out, pid, self.tracks, id)
+                    ThreadTrack::start(out, pid, self.tracks, id)
                 });
             thread.end_calls_until(out, time);
             match entry {
@@ -338,7 +338,7 @@ impl Timeline<'_> {
     }
 }
 
-impl Thread {
+impl ThreadTrack {
     #[inline]
     fn begin(
         &mut self,

@@ -8,7 +8,9 @@ use askama::Template;
 use clrr_analysis::quote::{Printable, runs};
 use clrr_analysis::words::shorten;
 
-use crate::document::{Document, Fragment, Limit, Markup, Node, NodeKind, Panel, Passage, Tone};
+use crate::document::{
+    Document, DocumentNode, Fragment, Limit, Markup, NodeKind, Panel, Passage, Tone,
+};
 
 /// Of a list or a table.
 pub(crate) const ROWS: Limit = Limit::of(200);
@@ -23,7 +25,7 @@ struct DocumentHtml<'a> {
 #[derive(Template)]
 #[template(path = "report/passage.html")]
 struct PassageHtml<'a> {
-    nodes: &'a [Node],
+    nodes: &'a [DocumentNode],
 }
 
 pub fn render(document: &Document) -> impl Display {

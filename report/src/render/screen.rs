@@ -80,8 +80,7 @@ impl Screen {
                 NodeKind::Steps(steps) => self.labelled("Next".into(), self.steps(steps, room)),
             };
             for line in lines.iter().flat_map(|it| it.split('\n')) {
-                let indent = if line.is_empty() { 0 } else { indent };
-                out.extend([&" ".repeat(indent), line, "\n"]);
+                out.extend([format!("{:indent$}{line}", "").trim_end(), "\n"]);
             }
             self.passage(out, &node.under, indent + 2);
         }
@@ -105,7 +104,7 @@ impl Screen {
         if display_width(&text) < room && !text.contains('\n') {
             return vec![text];
         }
-        let most = (most * (WIDEST - MARGIN)).div_ceil(room);
+        let most = (most.max(1) * (WIDEST - MARGIN)).div_ceil(room);
         let options = Options::new(room - 2).word_splitter(WordSplitter::NoHyphenation);
         let wrapped = textwrap::wrap(&text, options).into_iter();
         let mut lines: Vec<String> = wrapped.map(String::from).collect();
@@ -131,7 +130,8 @@ impl Screen {
     fn field(self, field: &Field) -> Vec<String> {
         let (items, most) = (&field.items, field.limit.most);
         // The line about the rest takes the place of an item.
-        let shown = items.len().min(most - usize::from(items.len() > most));
+        let most = most.saturating_sub(usize::from(items.len() > most));
+        let shown = items.len().min(most);
         let rest = field.limit.rest(items.len() - shown, "");
         let lines = items[..shown].iter().chain(&rest);
         let lines = lines.flat_map(|item| self.wrap(item, field.lines));

@@ -45,7 +45,7 @@ pub fn write(
         summary: &summary,
         report: summary::document(&summary),
         findings,
-        sources: SourceView::of(trace, &summary)?,
+        sources: SourceView::of(trace, &summary),
         devices: DeviceTable::of(trace, &summary),
         calls: CallList::of(trace)?,
     };

@@ -1,6 +1,5 @@
 //! The sources that the page shows, with the compiler's remarks in their places.
 
-use anyhow::Result;
 use bstr::ByteSlice;
 use clrr_analysis::quote::{Printable, one_line};
 use clrr_analysis::summary::Summary;
@@ -51,7 +50,7 @@ struct Mark {
 }
 
 impl SourceView {
-    pub fn of(trace: &Analysis, summary: &Summary) -> Result<SourceView> {
+    pub fn of(trace: &Analysis, summary: &Summary) -> SourceView {
         let main = summary.main_failure().map(|failure| failure.call);
         let mut listed: Vec<_> = summary.builds.iter().collect();
         listed.retain(|build| build.made_from == Origin::Source);
@@ -64,27 +63,22 @@ impl SourceView {
             let Ok(Some(build)) = trace.load_build(recorded) else {
                 continue;
             };
-            let new = build
-                .files()
-                .map(|file| build.text(file))
-                .filter(|text| !positions.contains_key(&text[..]));
+            let texts = build.files().map(|file| build.text(file));
+            let new = texts.filter(|text| !positions.contains_key(&text[..]));
             bytes += new.map(|text| text.len()).sum::<usize>();
             if bytes > BYTES {
                 break;
             }
-            let log = recorded
-                .telling_result()
-                .and_then(|result| trace.content(result.log).ok());
+            let result = recorded.telling_result();
+            let log = result.and_then(|result| trace.content(result.log).ok());
             let mut marks = marks(&build, &log.unwrap_or_default());
             let files = build.files().map(|file| {
-                let text = *positions
-                    .entry(build.text(file).into_owned())
-                    .or_insert_with_key(|text| {
-                        let lines: Vec<_> =
-                            lex::lines(text).map(|line| shown(&text[line])).collect();
-                        sources.texts.push(lines.join("\n"));
-                        sources.texts.len() - 1
-                    });
+                let known = positions.entry(build.text(file).into_owned());
+                let text = *known.or_insert_with_key(|text| {
+                    let lines = Vec::from_iter(lex::lines(text).map(|line| shown(&text[line])));
+                    sources.texts.push(lines.join("\n"));
+                    sources.texts.len() - 1
+                });
                 ShownFile {
                     name: one_line(build.name(file)),
                     text,
@@ -104,7 +98,7 @@ impl SourceView {
                 sources.builds.len(), count(listed.len(), "build"), size(BYTES as u64)
             )
         });
-        Ok(sources)
+        sources
     }
 }
 
