@@ -80,7 +80,10 @@ impl Screen {
                 NodeKind::Steps(steps) => self.labelled("Next".into(), self.steps(steps, room)),
             };
             for line in lines.iter().flat_map(|it| it.split('\n')) {
-                out.extend([format!("{:indent$}{line}", "").trim_end(), "\n"]);
+                // White space at the end of code can be the fault.
+                let is_code = matches!(node.kind, NodeKind::Code(_)) && !line.trim().is_empty();
+                let line = format!("{:indent$}{line}", "");
+                out.extend([if is_code { &line } else { line.trim_end() }, "\n"]);
             }
             self.passage(out, &node.under, indent + 2);
         }

@@ -55,7 +55,7 @@ fn each_form_of_each_sample_has_its_failure_its_cause_and_what_is_missing() {
         facts.push(summary.ending());
         if let Some(failure) = summary.main_failure() {
             facts.push(format!("call {}: {}", failure.call, failure.headline()));
-            facts.push(failure.causes[0].claim.clone());
+            facts.extend(failure.causes.first().map(|it| it.claim.clone()));
             failed += 1;
         }
         let (trace, mut page) = (Trace::open(&path).unwrap(), Vec::new());
