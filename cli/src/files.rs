@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clrr_format::{EXTENSION, Error, Trace, is_named_as_a_trace};
-use clrr_report::output::note;
 
 use crate::launch;
+use crate::output::note;
 use crate::staging::Staging;
 
 const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "tgz", "xz", "zip", "zst"];
