@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use bstr::{BStr, BString};
 use serde::{Deserialize, Serialize};
 
+pub const KERNEL_FILE: &str = "kernel.cl";
+
 /// How the recording system spells and compares paths.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PathStyle {
@@ -99,7 +101,7 @@ impl Build {
     /// A header's recorded path, or `kernel.cl` for the main source.
     pub fn name(&self, file: FileId) -> &BStr {
         self.header(file)
-            .map_or(crate::KERNEL_FILE.into(), |header| header.path.as_ref())
+            .map_or(KERNEL_FILE.into(), |header| header.path.as_ref())
     }
 
     /// The bytes in the main source and all headers.

@@ -11,9 +11,8 @@ use crate::path::{self, Parts, under};
 use crate::relocate::{Use, relocate};
 use crate::scan::{Reach, read_regular_file};
 use crate::search::SearchPath;
-use crate::{Build, FileId, Files, Header, Includes, PathStyle, scan_includes_with};
+use crate::{Build, FileId, Files, Header, Includes, KERNEL_FILE, PathStyle, scan_includes_with};
 
-pub const KERNEL_FILE: &str = "kernel.cl";
 pub const OPTIONS_FILE: &str = "options";
 /// For headers that cannot stay where they were relative to the working directory.
 const HEADERS: &str = "headers";

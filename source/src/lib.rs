@@ -26,8 +26,8 @@ mod search;
 mod signature;
 pub mod syntax;
 
-pub use build::{Build, FileId, Header, Includes, PathStyle};
-pub use folder::{KERNEL_FILE, OPTIONS_FILE};
+pub use build::{Build, FileId, Header, Includes, KERNEL_FILE, PathStyle};
+pub use folder::OPTIONS_FILE;
 pub use job::{Built, Job, Steps};
 pub use layout::{FileError, LaidOut};
 pub use look_alike::find_look_alikes;

@@ -4,6 +4,7 @@
 
 mod declaration;
 mod format;
+mod keywords;
 mod names;
 mod tree;
 
@@ -15,8 +16,9 @@ use bstr::BString;
 use crate::directive::directives;
 use crate::lex::{self, Kind};
 
-pub use declaration::{Declarator, is_keyword, is_qualifier};
+pub use declaration::Declarator;
 pub use format::tidy;
+pub use keywords::{is_keyword, is_qualifier};
 pub use names::Names;
 pub use tree::{Node, Shape};
 
