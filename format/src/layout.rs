@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::{Error, PieceId, Result, VERSION};
+use crate::{Error, PieceId, Result, Stop, VERSION};
 
 pub(crate) const HEADER: usize = 64;
 pub(crate) const CHUNK_MAGIC: [u8; 4] = *b"\xC1CHK";
@@ -25,23 +25,6 @@ fn put(header: &mut [u8; HEADER], offset: usize, bytes: &[u8]) {
     header[offset..offset + bytes.len()].copy_from_slice(bytes);
 }
 
-/// Why some of a run is not in its trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Stop {
-    #[error("the disk or the quota was full")]
-    DiskFull = 1,
-    #[error("the limit on file size (ulimit -f) was reached")]
-    FileTooLarge,
-    #[error("the file could not be written")]
-    Unwritable,
-    #[error("the recorder met a fault of its own")]
-    Fault,
-    #[error("the limit on open files (ulimit -n) was reached")]
-    NoDescriptors,
-    #[error("the bound on the trace's size (--max-size) was reached")]
-    Bound,
-}
-
 impl Stop {
     pub(crate) fn to_byte(stop: Option<Stop>) -> u8 {
         stop.map_or(0, |stop| stop as u8)
@@ -58,26 +41,6 @@ impl Stop {
             Bound,
         ];
         all.into_iter().find(|stop| *stop as u8 == byte)
-    }
-}
-
-impl From<&Error> for Stop {
-    fn from(error: &Error) -> Stop {
-        use std::io::ErrorKind::*;
-        match error {
-            Error::Io(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {
-                Stop::DiskFull
-            }
-            Error::Io(error) if error.kind() == FileTooLarge => Stop::FileTooLarge,
-            #[cfg(unix)]
-            Error::Io(error)
-                if matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) =>
-            {
-                Stop::NoDescriptors
-            }
-            Error::Unwritten(stop) => *stop,
-            _ => Stop::Unwritable,
-        }
     }
 }
 

@@ -29,6 +29,7 @@ mod description;
 mod error;
 mod layout;
 pub mod limits;
+mod mutex;
 pub mod persona;
 #[cfg(feature = "read")]
 mod read;
@@ -40,8 +41,8 @@ mod value;
 mod write;
 
 pub use description::*;
-pub use error::{Error, Result};
-pub use layout::Stop;
+pub use error::{Error, Result, Stop};
+pub use mutex::lock;
 #[cfg(feature = "read")]
 pub use read::*;
 pub use record::*;

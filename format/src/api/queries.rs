@@ -1,5 +1,7 @@
 //! Every info query that clrr knows, with the type of its answer.
 
+use std::sync::LazyLock;
+
 use opencl_sys::{cl_d3d10::*, cl_d3d11::*, cl_dx9_media_sharing::*, *};
 
 use super::Answer::*;
@@ -231,6 +233,23 @@ pub const OBJECT_QUERIES: &[Query] = queries![
         CL_MEM_DX9_MEDIA_ADAPTER_TYPE_KHR: Enum,
     ],
 ];
+
+impl Query {
+    pub fn find(value: u32) -> Option<&'static Query> {
+        static SORTED: LazyLock<Vec<&Query>> = LazyLock::new(|| {
+            let mut all: Vec<_> = [PLATFORM_QUERIES, DEVICE_QUERIES, OBJECT_QUERIES]
+                .into_iter()
+                .flatten()
+                .collect();
+            all.sort_by_key(|query| query.value);
+            all
+        });
+        SORTED
+            .binary_search_by_key(&value, |query| query.value)
+            .ok()
+            .map(|at| SORTED[at])
+    }
+}
 
 /// The size of an answer, where it is not safe to ask for: Wine writes this one through a null pointer.
 pub fn size_not_to_ask_for(query: u32) -> Option<usize> {

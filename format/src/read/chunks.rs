@@ -2,10 +2,10 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::layout::{CHUNK_MAGIC, ChunkHeader, FileHeader, HEADER};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 const SEARCH_WINDOW: usize = 1 << 16;
 
@@ -57,7 +57,7 @@ impl ChunkFile {
 
     /// Up to `length` bytes; fewer at the end of the file.
     fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = lock(&self.file);
         file.seek(SeekFrom::Start(offset))?;
         let mut bytes = Vec::with_capacity(length);
         (&mut *file).take(length as u64).read_to_end(&mut bytes)?;

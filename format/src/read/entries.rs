@@ -5,10 +5,8 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::Trace;
-use super::chunks::Chunk;
+use super::chunks::{Chunk, ChunkFile};
 use super::footprint::{Budget, Footprint};
-use super::trace::StreamChunks;
 use crate::api::Function;
 use crate::codec::{Decoder, record_tag};
 use crate::layout::StreamPlace;
@@ -35,6 +33,18 @@ static VALUE_COUNTS: LazyLock<Vec<(Function, usize, usize)>> = LazyLock::new(|| 
     };
     Function::ALL.iter().map(counts).collect()
 });
+
+/// The chunks of one stream, in order.
+pub(super) type StreamChunks = Vec<(StreamPlace, Chunk)>;
+
+/// Where a trace's records are.
+#[derive(Clone, Copy)]
+pub(super) struct Records<'a> {
+    pub file: &'a ChunkFile,
+    /// The streams of each process.
+    pub streams: &'a [Vec<StreamChunks>],
+    pub is_damaged: bool,
+}
 
 /// What a cursor stands on. A call is kept apart, so that its vectors are used again.
 enum Current {
@@ -81,7 +91,7 @@ impl<'a> Cursor<'a> {
 
     /// Moves to the next entry; false at the end of the stream.
     #[inline]
-    fn advance(&mut self, trace: &Trace, budget: &mut Budget) -> Result<bool> {
+    fn advance(&mut self, records: Records, budget: &mut Budget) -> Result<bool> {
         loop {
             if self.position < self.payload.len() {
                 let start = self.position;
@@ -94,7 +104,7 @@ impl<'a> Cursor<'a> {
                     Ok(false) => {}
                     Err(_) => (self.position, self.lost) = (self.payload.len(), true),
                 }
-            } else if let Some(gap) = self.open_next_chunk(trace)? {
+            } else if let Some(gap) = self.open_next_chunk(records)? {
                 self.current = Current::Gap(gap);
                 return Ok(true);
             } else if self.payload.is_empty() {
@@ -116,10 +126,10 @@ impl<'a> Cursor<'a> {
 
     /// Opens the next readable chunk, if there is one, and returns the gap before it.
     #[cold]
-    fn open_next_chunk(&mut self, trace: &Trace) -> Result<Option<Gap>> {
+    fn open_next_chunk(&mut self, records: Records) -> Result<Option<Gap>> {
         (self.payload, self.position, self.base_time) = (Vec::new(), 0, 0);
         while let Some((place, chunk)) = self.chunks.split_off_first() {
-            match trace.file.payload(chunk) {
+            match records.file.payload(chunk) {
                 Ok(Some(payload)) if !payload.is_empty() => self.payload = payload,
                 Ok(_) => continue,
                 Err(Error::Damaged(_)) => {
@@ -136,7 +146,7 @@ impl<'a> Cursor<'a> {
             return Ok(is_gap.then_some(Gap {
                 after: 0,
                 calls,
-                damaged: lost || !trace.found_damage.is_empty(),
+                damaged: lost || records.is_damaged,
             }));
         }
         Ok(std::mem::take(&mut self.lost).then_some(Gap {
@@ -197,7 +207,7 @@ fn open_chunks_budget() -> Budget {
 
 /// Yields borrowed entries, so it is no `Iterator`: loop on [`Entries::next_entry`].
 pub struct Entries<'a> {
-    trace: &'a Trace,
+    records: Records<'a>,
     processes: Range<usize>,
     process: usize,
     cursors: Vec<Cursor<'a>>,
@@ -213,9 +223,9 @@ pub struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    pub(super) fn new(trace: &'a Trace, processes: Range<usize>, calls_before: u64) -> Self {
+    pub(super) fn new(records: Records<'a>, processes: Range<usize>, calls_before: u64) -> Self {
         Entries {
-            trace,
+            records,
             processes,
             process: 0,
             cursors: Vec::new(),
@@ -240,7 +250,7 @@ impl<'a> Entries<'a> {
         Ok(self.next_with_process()?.map(|(_, entry)| entry))
     }
 
-    /// The next entry, and the position of its process in [`Trace::processes`].
+    /// The next entry, and the position of its process in [`crate::Trace::processes`].
     #[inline]
     pub fn next_with_process(&mut self) -> Result<Option<(usize, Entry<'_>)>> {
         let index = loop {
@@ -283,7 +293,7 @@ impl<'a> Entries<'a> {
     #[inline]
     fn earliest(&mut self) -> Result<Option<usize>> {
         if let Some(index) = self.yielded.take()
-            && self.cursors[index].advance(self.trace, &mut self.budget)?
+            && self.cursors[index].advance(self.records, &mut self.budget)?
         {
             let key = (self.cursors[index].time, index);
             return Ok(Some(match self.waiting.peek_mut() {
@@ -302,7 +312,7 @@ impl<'a> Entries<'a> {
 
     #[cold]
     fn open_process(&mut self, process: usize) -> Result<()> {
-        let streams = &self.trace.streams[process];
+        let streams = &self.records.streams[process];
         let largest = |stream: &Vec<(_, Chunk)>| {
             stream
                 .iter()
@@ -321,7 +331,7 @@ impl<'a> Entries<'a> {
             .collect();
         (self.process, self.latest) = (process, None);
         for (index, cursor) in self.cursors.iter_mut().enumerate() {
-            if cursor.advance(self.trace, &mut self.budget)? {
+            if cursor.advance(self.records, &mut self.budget)? {
                 self.waiting.push(Reverse((cursor.time, index)));
             }
         }

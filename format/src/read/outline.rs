@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::entries::{Entries, Records};
 use super::footprint::{Budget, Footprint};
-use super::{Entries, Trace};
 use crate::api::{Class, Function, Keep, Kind, Returns, Role};
 use crate::{Call, Description, Entry, Gap, Handle, Note, Noted, Result, limits};
 
@@ -14,7 +14,7 @@ const LISTED: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
-    /// One for each of [`Trace::processes`].
+    /// One for each of [`crate::Trace::processes`].
     pub processes: Vec<ProcessOutline>,
 }
 
@@ -61,17 +61,17 @@ impl Outline {
         Budget::new(limits::HELD, "builds, failures and notes")
     }
 
-    pub(super) fn of(trace: &Trace) -> Result<Outline> {
+    pub(super) fn of(records: Records) -> Result<Outline> {
         let (mut budget, mut calls) = (Outline::budget(), 0);
-        let processes = (0..trace.processes().len()).map(|process| {
-            let entries = Entries::new(trace, process..process + 1, calls);
+        let processes = (0..records.streams.len()).map(|process| {
+            let entries = Entries::new(records, process..process + 1, calls);
             ProcessOutline::of(entries, &mut calls, &mut budget)
         });
         let processes = processes.collect::<Result<_>>()?;
         Ok(Outline { processes })
     }
 
-    /// Checks the texts other than those of builds, which [`Trace::builds`] does.
+    /// Checks the texts other than those of builds, which [`crate::Trace::builds`] does.
     pub(super) fn check_texts(&self, mut budget: Budget) -> Result<()> {
         for process in &self.processes {
             let failed = process.failures.iter().map(|failure| &failure.first);

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::chunks::{Chunk, ChunkFile};
+use super::entries::{Records, StreamChunks};
 use super::footprint::{Budget, Footprint};
 use super::{Damage, Entries, Outline, ProcessOutline};
 use crate::layout::{Holds, StreamPlace};
@@ -23,9 +24,6 @@ use crate::{
 /// How much [`Trace::damage`] reads. Data past it is checked when it is used.
 const CHECKED_AT_ONCE: u64 = 256 << 20;
 
-/// The chunks of one stream, in order.
-pub(super) type StreamChunks = Vec<(StreamPlace, Chunk)>;
-
 pub struct Trace {
     pub(crate) file: ChunkFile,
     pub(crate) chunks: Vec<Chunk>,
@@ -33,7 +31,7 @@ pub struct Trace {
     /// What the chunks of each process call it.
     process_ids: Vec<u64>,
     /// The streams of each process.
-    pub(super) streams: Vec<Vec<StreamChunks>>,
+    streams: Vec<Vec<StreamChunks>>,
     pieces: FxHashMap<PieceId, Chunk>,
     run: Option<Run>,
     pub(crate) found_damage: Vec<Damage>,
@@ -197,9 +195,17 @@ impl Trace {
             .collect()
     }
 
+    fn records(&self) -> Records<'_> {
+        Records {
+            file: &self.file,
+            streams: &self.streams,
+            is_damaged: !self.found_damage.is_empty(),
+        }
+    }
+
     /// Every call, note and gap, process by process.
     pub fn entries(&self) -> Entries<'_> {
-        Entries::new(self, 0..self.processes.len(), 0)
+        Entries::new(self.records(), 0..self.processes.len(), 0)
     }
 
     pub fn entries_of(&self, process: usize) -> Result<Entries<'_>> {
@@ -208,7 +214,11 @@ impl Trace {
         } else {
             self.outline()?.processes[process].calls_before
         };
-        Ok(Entries::new(self, process..process + 1, calls_before))
+        Ok(Entries::new(
+            self.records(),
+            process..process + 1,
+            calls_before,
+        ))
     }
 
     /// What stands out in the trace. A sealed one has it stored; any other is read through once.
@@ -223,7 +233,7 @@ impl Trace {
             .filter(|chunk| chunk.header.holds == Holds::Outline && self.damage().is_empty());
         let outline = match stored.and_then(|chunk| decoded::<Outline>(&self.file, chunk)) {
             Some(outline) if outline.fits(self.processes.len(), self.expanded) => outline,
-            _ => Outline::of(self)?,
+            _ => Outline::of(self.records())?,
         };
         outline.check_texts(Budget::for_texts(self.size()))?;
         Ok(self.outline.get_or_init(|| outline))
@@ -232,7 +242,8 @@ impl Trace {
     /// The outline of one process without its ordinary calls, and so with other numbers for the
     /// rest. That is quick even before the trace is sealed.
     pub fn set_up_of(&self, process: usize) -> Result<ProcessOutline> {
-        let entries = Entries::new(self, process..process + 1, 0).without_ordinary_calls();
+        let entries =
+            Entries::new(self.records(), process..process + 1, 0).without_ordinary_calls();
         ProcessOutline::of(entries, &mut 0, &mut Outline::budget())
     }
 
@@ -313,19 +324,12 @@ impl Trace {
     }
 
     pub fn includes(&self, stored: StoredIncludes) -> Result<Includes> {
-        let StoredIncludes {
-            style,
-            working_directory,
-            headers,
-            missing,
-            limits,
-        } = stored;
         Ok(Includes {
-            style,
-            working_directory,
-            headers: self.headers(&headers)?,
-            missing,
-            limits,
+            style: stored.style,
+            working_directory: stored.working_directory,
+            headers: self.headers(&stored.headers)?,
+            missing: stored.missing,
+            limits: stored.limits,
         })
     }
 

@@ -1,17 +1,36 @@
 //! What the file could not take, held in memory until it can. Meanwhile the file says so.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::bound::Need;
 use super::room::{Place, Room};
 use crate::layout::{HEADER, Holds, StreamPlace};
-use crate::{Error, PieceId, Result, Stop, limits};
+use crate::{Error, PieceId, Result, Stop, limits, lock};
 
 /// How long ordinary calls go on before the file is tried again.
 const PAUSE: Duration = Duration::from_millis(5);
 /// The most memory for ordinary calls. The oldest give way.
 const ROLLING_BYTES: u64 = 16 << 20;
+
+/// The backlog of a process, which all its streams share.
+pub(super) struct SharedBacklog {
+    pub mutex: Mutex<Backlog>,
+    pub is_behind: AtomicBool,
+}
+
+impl SharedBacklog {
+    /// Whatever `work` leaves unwritten, the file says so before this returns.
+    pub fn with<T>(&self, work: impl FnOnce(&mut Backlog) -> T) -> T {
+        let mut backlog = lock(&self.mutex);
+        let result = work(&mut backlog);
+        let is_behind = !backlog.update_mark() || !backlog.is_empty();
+        self.is_behind.store(is_behind, Relaxed);
+        result
+    }
+}
 
 pub(super) enum Waiting {
     Piece(PieceId, Need),

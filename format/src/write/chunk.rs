@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use memmap2::MmapMut;
 
-use super::ProcessWriter;
-use super::backlog::{Backlog, Waiting};
+use super::backlog::{Backlog, SharedBacklog, Waiting};
 use super::bound::Need;
 use super::room::{Place, Request};
 use crate::Result;
@@ -34,8 +33,8 @@ pub(super) struct OpenChunk {
 }
 
 impl OpenChunk {
-    pub fn open(process: &ProcessWriter, request: Request) -> Result<OpenChunk> {
-        process.with_backlog(
+    pub fn open(shared: &SharedBacklog, request: Request) -> Result<OpenChunk> {
+        shared.with(
             |backlog| match Self::place(backlog, request, Need::Ordinary) {
                 Some(chunk) => Ok(chunk),
                 None => {
@@ -72,19 +71,19 @@ impl OpenChunk {
 
     /// Makes the records before `end` count. Those from `start` are new.
     #[inline(always)]
-    pub fn commit(&mut self, process: &ProcessWriter, start: usize, end: usize) {
+    pub fn commit(&mut self, shared: &SharedBacklog, start: usize, end: usize) {
         let used = &mut self.memory[ChunkHeader::USED_AT..][..4];
         // SAFETY: chunks start at a multiple of 8, so the field is aligned, and `used` borrows it.
         unsafe { AtomicU32::from_ptr(used.as_mut_ptr().cast()) }
             .store(((end - HEADER) as u32).to_le(), Ordering::Release);
         if let Home::Written(place) = self.home {
-            self.write_through(process, place, start, end);
+            self.write_through(shared, place, start, end);
         }
     }
 
     #[cold]
-    fn write_through(&mut self, process: &ProcessWriter, place: Place, start: usize, end: usize) {
-        process.with_backlog(|backlog| {
+    fn write_through(&mut self, shared: &SharedBacklog, place: Place, start: usize, end: usize) {
+        shared.with(|backlog| {
             if !self.write(backlog, place, start, end) {
                 backlog.open_chunks += 1;
                 self.home = Home::Behind(place);
@@ -100,10 +99,10 @@ impl OpenChunk {
     }
 
     /// Tries again to get the records before `end` into the file.
-    pub fn catch_up(&mut self, process: &ProcessWriter, end: usize, need: Need) {
+    pub fn catch_up(&mut self, shared: &SharedBacklog, end: usize, need: Need) {
         match self.home {
             Home::Mapped(_) | Home::Written(_) => {}
-            Home::Behind(place) => process.with_backlog(|backlog| {
+            Home::Behind(place) => shared.with(|backlog| {
                 if self.write(backlog, place, HEADER, end) {
                     backlog.open_chunks -= 1;
                     self.home = Home::Written(place);
@@ -111,10 +110,10 @@ impl OpenChunk {
             }),
             Home::Memory => {
                 let place = |backlog: &mut _| Self::place(backlog, self.request, need);
-                if let Some(mut placed) = process.with_backlog(place) {
+                if let Some(mut placed) = shared.with(place) {
                     placed.memory[HEADER..end].copy_from_slice(&self.memory[HEADER..end]);
-                    placed.commit(process, HEADER, end);
-                    process.with_backlog(|backlog| backlog.open_chunks -= 1);
+                    placed.commit(shared, HEADER, end);
+                    shared.with(|backlog| backlog.open_chunks -= 1);
                     *self = placed;
                 }
             }
@@ -123,13 +122,13 @@ impl OpenChunk {
 
     /// Gives it its checksum. Only one that has a successor may be overwritten, as the reader
     /// learns of a gap from the chunk after it.
-    pub fn close(mut self, process: &ProcessWriter, end: usize, has_successor: bool) {
-        self.commit(process, end, end);
+    pub fn close(mut self, shared: &SharedBacklog, end: usize, has_successor: bool) {
+        self.commit(shared, end, end);
         let checksum = layout::checksum(&self.memory[HEADER..end]);
         self.memory[ChunkHeader::CHECKSUM_AT..HEADER].copy_from_slice(&checksum.to_le_bytes());
-        self.commit(process, end, end);
+        self.commit(shared, end, end);
         let Request { key, rolls, .. } = self.request;
-        process.with_backlog(|backlog| {
+        shared.with(|backlog| {
             let (waiting, start) = match self.home {
                 Home::Mapped(place) | Home::Written(place) => {
                     if rolls && has_successor {

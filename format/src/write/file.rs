@@ -2,19 +2,15 @@
 
 use std::fs::{File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use super::system;
+use super::system::{self, write_at};
 use crate::layout::{ChunkHeader, FileHeader, HEADER, Holds};
 use crate::{Error, Result, Run, Stop, codec};
 
 /// Machines that share a file cache it by pages, so no two may write the same one.
 const NETWORK_ALIGNMENT: u64 = 4096;
-
-/// For a larger write, Linux caches the file in large runs of pages. A virtual machine tends to
-/// have given those back to its host, and getting them again is several times slower than the write.
-const LARGEST_WRITE: usize = 64 << 10;
 
 /// A trace that can be appended to. It holds no descriptor, as an application may close any.
 #[derive(Clone, Debug)]
@@ -211,11 +207,4 @@ fn lock(path: &Path) -> Result<Locked> {
             return Ok(locked);
         }
     }
-}
-
-pub(crate) fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    bytes
-        .chunks(LARGEST_WRITE)
-        .try_for_each(|part| file.write_all(part))
 }

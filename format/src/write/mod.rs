@@ -13,10 +13,8 @@ mod system;
 
 pub use bound::Need;
 pub use file::TraceFile;
-#[cfg(feature = "read")]
-pub(crate) use file::write_at;
 pub use process::{ProcessWriter, Shortfall};
 pub use stream::Stream;
-#[cfg(feature = "read")]
-pub(crate) use system::replace;
 pub use system::{machine_token, with_own_descriptors};
+#[cfg(feature = "read")]
+pub(crate) use system::{replace, write_at};

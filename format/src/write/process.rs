@@ -1,19 +1,19 @@
 //! One process's share of a trace: its description, its content and its streams.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use clrr_source::{Header, Includes};
 use rustc_hash::FxHashSet;
 
-use super::backlog::{Backlog, Waiting};
+use super::backlog::{Backlog, SharedBacklog, Waiting};
 use super::bound::Need;
 use super::room::Room;
 use super::{Stream, TraceFile};
-use crate::layout::Holds;
+use crate::layout::{Holds, StreamPlace};
 use crate::{
     Blob, Error, Parts, PieceId, Process, Result, Stop, StoredHeader, StoredIncludes, Surroundings,
-    Value, codec, limits, piece_id,
+    Value, codec, limits, lock, piece_id,
 };
 
 /// Past this many the set starts again, to bound its memory. Sealing drops what is then repeated.
@@ -21,10 +21,9 @@ const REMEMBERED_PIECES: usize = 1 << 18;
 
 /// What the file cannot take is held in memory, so writing fails only when that is full too.
 pub struct ProcessWriter {
-    pub(super) max_size: u64,
-    pub(super) streams: AtomicU32,
-    backlog: Mutex<Backlog>,
-    is_behind: AtomicBool,
+    max_size: u64,
+    streams: AtomicU32,
+    backlog: Arc<SharedBacklog>,
     stored: Mutex<FxHashSet<PieceId>>,
 }
 
@@ -36,10 +35,6 @@ pub struct Shortfall {
     pub is_marked: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl ProcessWriter {
     /// Adds `process` to a trace that should stay under `max_size` bytes.
     pub fn start(file: TraceFile, process: &Process, max_size: u64) -> Arc<ProcessWriter> {
@@ -47,45 +42,37 @@ impl ProcessWriter {
         let writer = ProcessWriter {
             max_size,
             streams: 0.into(),
-            backlog: Backlog::new(room).into(),
-            is_behind: false.into(),
+            backlog: Arc::new(SharedBacklog {
+                mutex: Backlog::new(room).into(),
+                is_behind: false.into(),
+            }),
             stored: Mutex::default(),
         };
         writer.catch_up(Need::SetUp, []);
         Arc::new(writer)
     }
 
-    /// Whatever `work` leaves unwritten, the file says so before this returns.
-    pub(super) fn with_backlog<T>(&self, work: impl FnOnce(&mut Backlog) -> T) -> T {
-        let mut backlog = lock(&self.backlog);
-        let result = work(&mut backlog);
-        let is_marked = backlog.update_mark();
-        self.is_behind
-            .store(!backlog.is_empty() || !is_marked, Relaxed);
-        result
-    }
-
     /// Whether [`ProcessWriter::catch_up`] has anything to do.
     #[inline(always)]
     pub fn is_behind(&self) -> bool {
-        self.is_behind.load(Relaxed)
+        self.backlog.is_behind.load(Relaxed)
     }
 
     /// Tries again to write what is held in memory, and the open chunks of these streams.
     pub fn catch_up<const COUNT: usize>(&self, need: Need, streams: [&mut Stream; COUNT]) {
-        if lock(&self.backlog).is_due(need) {
-            self.with_backlog(|backlog| backlog.write(need));
+        if lock(&self.backlog.mutex).is_due(need) {
+            self.backlog.with(|backlog| backlog.write(need));
             streams.into_iter().for_each(|it| it.catch_up(need));
         }
     }
 
     /// Has the trace say for good that it lacks something.
     pub fn lose(&self, why: Stop) {
-        self.with_backlog(|backlog| backlog.lose(why));
+        self.backlog.with(|backlog| backlog.lose(why));
     }
 
     pub fn shortfall(&self) -> Option<Shortfall> {
-        self.with_backlog(|backlog| {
+        self.backlog.with(|backlog| {
             Some(Shortfall {
                 why: backlog.shortfall()?,
                 is_marked: backlog.update_mark(),
@@ -95,23 +82,29 @@ impl ProcessWriter {
 
     /// Whether another thread is writing, or was when it was ended.
     pub fn is_busy(&self) -> bool {
-        self.backlog.try_lock().is_err()
+        self.backlog.mutex.try_lock().is_err()
     }
 
     /// They are of use only to `clrr record`, so nothing is lost if there is no room.
     pub fn store_surroundings(&self, surroundings: &Surroundings) {
         let payload = codec::encode(surroundings);
-        let _ = self.with_backlog(|it| it.room.append(Holds::Surroundings, &payload, Need::SetUp));
+        let append = |it: &mut Backlog| it.room.append(Holds::Surroundings, &payload, Need::SetUp);
+        let _ = self.backlog.with(append);
     }
 
     /// A stream whose every record stays.
-    pub fn kept_stream(self: &Arc<Self>) -> Stream {
-        Stream::new(self.clone(), false)
+    pub fn kept_stream(&self) -> Stream {
+        self.stream(0)
     }
 
     /// A stream that overwrites its oldest records once the trace is full.
-    pub fn rolling_stream(self: &Arc<Self>) -> Stream {
-        Stream::new(self.clone(), true)
+    pub fn rolling_stream(&self) -> Stream {
+        self.stream(StreamPlace::ROLLS)
+    }
+
+    fn stream(&self, flags: u32) -> Stream {
+        let number = self.streams.fetch_add(1, Relaxed) | flags;
+        Stream::new(self.backlog.clone(), number, self.max_size)
     }
 
     /// Stores at most [`limits::PIECE`] bytes, unless this process has done so before.
@@ -120,7 +113,7 @@ impl ProcessWriter {
         if lock(&self.stored).contains(&id) {
             return Ok(id);
         }
-        self.with_backlog(|backlog| {
+        self.backlog.with(|backlog| {
             match backlog.room.append(|_| Holds::Piece(id), piece, need) {
                 Ok(()) => Ok(()),
                 Err(error @ Error::Unwritten(_)) if need == Need::Ordinary => Err(error),
@@ -150,7 +143,7 @@ impl ProcessWriter {
         runs: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<Blob> {
         let fits = |room: &Room| room.used + length as u64 <= room.bound.share(Need::Ordinary);
-        if !fits(&lock(&self.backlog).room) {
+        if !fits(&lock(&self.backlog.mutex).room) {
             return Err(Error::Unwritten(Stop::Bound));
         }
         self.store_runs(runs, Need::Ordinary)

@@ -7,7 +7,7 @@ use std::io;
 use memmap2::{MmapMut, MmapOptions};
 
 use super::bound::{Bound, Need};
-use super::file::{KeptOpen, Locked, write_at};
+use super::file::{KeptOpen, Locked};
 use super::{TraceFile, system};
 use crate::layout::{ChunkHeader, HEADER, Holds, StreamPlace};
 use crate::{Error, Result, Stop};
@@ -159,7 +159,7 @@ impl Room {
                     let place = self.reusable[index];
                     let header = header(place.size).to_bytes(id);
                     let mapped = self.map(&locked.file, place)?;
-                    write_at(&locked.file, place.offset, &header)?;
+                    system::write_at(&locked.file, place.offset, &header)?;
                     self.reusable.remove(index);
                     return Ok((place, header, mapped));
                 }

@@ -1,9 +1,8 @@
 //! One thread's records, appended to a chunk that only it writes.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use super::ProcessWriter;
+use super::backlog::SharedBacklog;
 use super::bound::Need;
 use super::chunk::OpenChunk;
 use super::room::Request;
@@ -38,15 +37,12 @@ pub struct Stream {
     thread: u32,
     /// The place of the next chunk. Its count of calls runs on as they return.
     next: StreamPlace,
-    /// Whether newer records may overwrite its full chunks.
-    rolls: bool,
-    process: Arc<ProcessWriter>,
+    max_size: u64,
+    backlog: Arc<SharedBacklog>,
 }
 
 impl Stream {
-    pub(super) fn new(process: Arc<ProcessWriter>, rolls: bool) -> Stream {
-        let stream = process.streams.fetch_add(1, Ordering::Relaxed);
-        let stream = stream | if rolls { StreamPlace::ROLLS } else { 0 };
+    pub(super) fn new(backlog: Arc<SharedBacklog>, stream: u32, max_size: u64) -> Stream {
         Stream {
             chunk: None,
             end: 0,
@@ -57,8 +53,8 @@ impl Stream {
                 stream,
                 ..StreamPlace::default()
             },
-            rolls,
-            process,
+            max_size,
+            backlog,
         }
     }
 
@@ -139,7 +135,7 @@ impl Stream {
         other.next.calls_before += 1;
         self.next.calls_before -= 1;
         (self.end, self.time) = (latest.start, latest.time_before);
-        chunk.commit(&self.process, self.end, self.end);
+        chunk.commit(&self.backlog, self.end, self.end);
         Ok(())
     }
 
@@ -153,14 +149,14 @@ impl Stream {
     /// Gives the open chunk its checksum. Another record opens another.
     pub fn close(&mut self) {
         if let Some(chunk) = self.chunk.take() {
-            chunk.close(&self.process, self.end, false);
+            chunk.close(&self.backlog, self.end, false);
         }
     }
 
     /// Tries again to get the open chunk into the file, if it is not there.
     pub fn catch_up(&mut self, need: Need) {
         if let Some(chunk) = &mut self.chunk {
-            chunk.catch_up(&self.process, self.end, need);
+            chunk.catch_up(&self.backlog, self.end, need);
         }
     }
 
@@ -192,7 +188,7 @@ impl Stream {
             return Ok(Some(end - start));
         }
         self.end = end;
-        chunk.commit(&self.process, start, end);
+        chunk.commit(&self.backlog, start, end);
         Ok(None)
     }
 
@@ -207,13 +203,13 @@ impl Stream {
         let arguments = &old.memory[latest.arguments..self.end];
         self.start_chunk(arguments.len() + length)?;
         self.enter(latest.function, time, |out| out.raw(arguments))?;
-        old.close(&self.process, latest.start, true);
+        old.close(&self.backlog, latest.start, true);
         Ok(())
     }
 
     #[cold]
     fn start_chunk(&mut self, length: usize) -> Result<()> {
-        let bound = self.process.max_size;
+        let bound = self.max_size;
         let first = (bound / 2048).next_power_of_two();
         let first = first.clamp(FIRST_CHUNK.0, FIRST_CHUNK.1) as usize;
         let largest = (bound / 64).clamp(LARGEST_CHUNK.0, LARGEST_CHUNK.1) as usize;
@@ -222,16 +218,16 @@ impl Stream {
             return Err(Error::Limit(format!("a record of {length} bytes")));
         }
         if let Some(full) = self.chunk.take() {
-            full.close(&self.process, self.end, true);
+            full.close(&self.backlog, self.end, true);
         }
         let wanted = (first << (2 * self.next.sequence.min(5))).min(largest);
         let request = Request {
             key: self.next,
-            rolls: self.rolls,
+            rolls: self.next.stream & StreamPlace::ROLLS != 0,
             needed,
             wanted: wanted.max(needed).next_multiple_of(first),
         };
-        self.chunk = Some(OpenChunk::open(&self.process, request)?);
+        self.chunk = Some(OpenChunk::open(&self.backlog, request)?);
         self.next.sequence += 1;
         (self.end, self.time) = (HEADER, 0);
         let thread = self.thread;

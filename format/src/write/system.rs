@@ -1,13 +1,17 @@
 //! What the writer needs to know of the operating system.
 
 use std::fs::{File, OpenOptions};
-use std::io;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 #[cfg(windows)]
 mod windows;
 #[cfg(windows)]
 pub use windows::*;
+
+/// For a larger write, Linux caches the file in large runs of pages. A virtual machine tends to
+/// have given those back to its host, and getting them again is several times slower than the write.
+const LARGEST_WRITE: usize = 64 << 10;
 
 /// Opens a file that, if this creates it, only its owner can read.
 pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
@@ -119,16 +123,20 @@ pub fn machine_token(trace_id: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64_with_seed(&boot, trace_id)
 }
 
+pub fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset))?;
+    bytes
+        .chunks(LARGEST_WRITE)
+        .try_for_each(|part| file.write_all(part))
+}
+
 /// Makes the file system set room aside for a range that is still a hole.
 pub fn reserve(file: &File, offset: u64, length: usize) -> io::Result<()> {
     // Never written, so that it stays one shared page of zeroes and out of the binary.
     static ZEROES: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| vec![0; 1 << 20]);
     (0..length).step_by(ZEROES.len()).try_for_each(|done| {
-        super::file::write_at(
-            file,
-            offset + done as u64,
-            &ZEROES[..ZEROES.len().min(length - done)],
-        )
+        let zeroes = &ZEROES[..ZEROES.len().min(length - done)];
+        write_at(file, offset + done as u64, zeroes)
     })
 }
 
