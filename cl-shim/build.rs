@@ -47,7 +47,7 @@ fn is_in_framework(name: &str, version: &str) -> bool {
     version <= "1.2" && (!is_extension || name == "clCreateEventFromGLsyncKHR")
 }
 
-/// Lists the framework's functions for `system/macos.rs`, and for the linker, which then needs no SDK.
+/// Lists the framework's functions for the shim, and for the linker, which then needs no SDK.
 fn describe_framework(out: &Path) {
     let names: Vec<&str> = EXPORTS
         .iter()
@@ -66,7 +66,7 @@ exports:
 ",
         names.join(", _")
     );
-    let list = format!("interpose!({});", names.join(" "));
+    let list = format!("framework!({});", names.join(" "));
     fs::write(out.join("libframework.tbd"), stub).expect("OUT_DIR is writable");
     fs::write(out.join("framework.rs"), list).expect("OUT_DIR is writable");
     println!("cargo::rustc-link-search=native={}", out.display());

@@ -1,18 +1,23 @@
 //! The library that lives in the application.
 //!
-//! A call arrives by one of the [`ways`] in, is written down by [`record`], and goes on to the
-//! loader that the application would have called, unless something in [`alter`] answers it.
+//! Each layer uses only those below it in this list:
+//!
+//! - [`ways`]: how a call arrives;
+//! - [`record`]: writing it down;
+//! - [`alter`]: what answers or changes it on its way to the driver;
+//! - [`state`]: what the recording remembers, and its output;
+//! - [`call`]: its arguments, and the route to the loader that the application would have called;
+//! - [`system`] and [`settings`]: pointers, the operating system and the environment.
+//!
 //! The shim never unwinds into the application, and does nothing unless it is told to.
 
 // With MinGW the lint fires on initialisers that are `const` already.
 #![cfg_attr(windows, allow(clippy::missing_const_for_thread_local))]
 
 mod alter;
-mod data;
-mod intercept;
-mod raw;
+mod call;
 mod record;
-mod route;
 mod settings;
+mod state;
 mod system;
 mod ways;

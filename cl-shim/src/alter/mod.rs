@@ -4,8 +4,8 @@ mod mimic;
 mod stale_binaries;
 mod timing;
 
-pub use self::mimic::{is_copied_build, is_mimicking, local_device};
-use crate::raw::RawCall;
+pub use self::mimic::{fetch_address, is_copied_build, is_mimicking, local_device};
+use crate::call::{Own, RawCall, Route};
 use crate::settings::SETTINGS;
 
 #[inline(always)]
@@ -16,17 +16,14 @@ pub fn is_active() -> bool {
 /// Makes the call, and returns what the application is to get.
 #[inline(never)]
 pub fn forward(call: RawCall) -> u64 {
-    let stale = || {
-        SETTINGS
-            .no_binaries
-            .then(|| stale_binaries::handle(call))
-            .flatten()
-    };
+    let stale = SETTINGS.no_binaries.then(|| stale_binaries::handle(call));
     let timed = || SETTINGS.data.then(|| timing::handle(call)).flatten();
-    stale().or_else(timed).unwrap_or_else(|| to_driver(call))
+    let altered = stale.flatten().or_else(timed);
+    altered.unwrap_or_else(|| mimic::to_driver(call))
 }
 
-/// To the driver that the application believes in.
-fn to_driver(call: RawCall) -> u64 {
-    mimic::handle(call).unwrap_or_else(|| call.pass_on())
+/// For the shim's own calls along `route`, which get what the application would.
+pub fn own(route: Route) -> Own {
+    let send = forward;
+    Own { route, send }
 }

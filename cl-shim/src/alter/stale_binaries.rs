@@ -7,27 +7,25 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use clrr_format::api::{Arg, Function};
-use clrr_format::{fingerprint, until_nul};
+use clrr_format::{fingerprint, lock, until_nul};
 use opencl_sys::{CL_DRIVER_VERSION, CL_INVALID_BINARY, CL_PROGRAM_BINARIES};
 
-use super::to_driver;
-use crate::raw::RawCall;
-use crate::record::{Recorder, fetched_binaries, lock, parts};
-use crate::route;
+use super::mimic::{own, to_driver};
+use crate::call::{RawCall, fetched_binaries, in_own_call, parts};
+use crate::state;
 
 static FETCHED: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
 
 pub fn handle(call: RawCall) -> Option<u64> {
     match call.function {
-        Function::clGetDeviceInfo
-            if call.word(1) == CL_DRIVER_VERSION.into() && !route::in_own_call() =>
-        {
-            let version = call
-                .route
-                .own()
+        Function::clGetDeviceInfo if call.word(1) == CL_DRIVER_VERSION.into() && !in_own_call() => {
+            let version = own(call.route)
                 .ask(call.function, &[call.word(0)], CL_DRIVER_VERSION)
                 .ok()?;
-            let suffix = format!(" (clrr {:08x})\0", Recorder::get()?.trace_id as u32);
+            let suffix = format!(
+                " (clrr {:08x})\0",
+                state::current_recorder()?.trace_id as u32
+            );
             Some(call.answer(&[until_nul(&version), suffix.as_bytes()].concat()))
         }
         Function::clGetProgramInfo if call.word(1) == CL_PROGRAM_BINARIES.into() => {
@@ -41,17 +39,12 @@ pub fn handle(call: RawCall) -> Option<u64> {
         Function::clCreateProgramWithBinary => {
             let binaries = parts(call, 4)?;
             let fetched = lock(&FETCHED);
-            if binaries
-                .iter()
-                .flatten()
-                .all(|binary| fetched.contains(&fingerprint(binary)))
-            {
+            let mut given = binaries.iter().flatten();
+            if given.all(|binary| fetched.contains(&fingerprint(binary))) {
                 return None;
             }
-            (0..binaries.len()).for_each(|index| {
-                call.named_pointer(Arg::binary_status)
-                    .set(index, CL_INVALID_BINARY)
-            });
+            let statuses = call.named_pointer(Arg::binary_status);
+            (0..binaries.len()).for_each(|index| statuses.set(index, CL_INVALID_BINARY));
             Some(call.finish(CL_INVALID_BINARY))
         }
         _ => None,

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use clrr_format::api::Function::{self, *};
+use clrr_format::api::Function::*;
+use clrr_format::lock;
 use opencl_sys::*;
 
-use super::to_driver;
-use crate::raw::{RawCall, out};
-use crate::record::{Recorder, lock, structure};
+use super::mimic::{own, to_driver};
+use crate::call::{Own, RawCall, structure};
+use crate::state;
+use crate::system::out;
 
 /// The queues that the application made without profiling, and the property list that it gave.
 static UNPROFILED: Mutex<BTreeMap<u64, Vec<u64>>> = Mutex::new(BTreeMap::new());
@@ -16,52 +18,34 @@ static UNPROFILED: Mutex<BTreeMap<u64, Vec<u64>>> = Mutex::new(BTreeMap::new());
 pub fn handle(call: RawCall) -> Option<u64> {
     let is_asked = |query: u32| call.word(1) == query.into();
     let list_of = |queue| lock(&UNPROFILED).get(&queue).cloned();
-    let number =
-        |function: Function, query| call.route.direct().number(function, &[call.word(0)], query);
+    let direct = Own::direct(call.route);
+    let number = |function, query| direct.number(function, &[call.word(0)], query);
     match call.function {
         clCreateCommandQueue
         | clCreateCommandQueueWithProperties
         | clCreateCommandQueueWithPropertiesKHR => Some(create_queue(call)),
         clGetCommandQueueInfo if is_asked(CL_QUEUE_PROPERTIES) => {
             list_of(call.word(0))?;
-            Some(
-                call.answer(
-                    &(number(call.function, CL_QUEUE_PROPERTIES)? & !CL_QUEUE_PROFILING_ENABLE)
-                        .to_ne_bytes(),
-                ),
-            )
+            let flags = number(call.function, CL_QUEUE_PROPERTIES)?;
+            Some(call.answer(&(flags & !CL_QUEUE_PROFILING_ENABLE).to_ne_bytes()))
         }
         clGetCommandQueueInfo if is_asked(CL_QUEUE_PROPERTIES_ARRAY) => {
             let list = list_of(call.word(0))?;
-            call.route
-                .direct()
+            direct
                 .ask(call.function, &[call.word(0)], CL_QUEUE_PROPERTIES_ARRAY)
                 .ok()?;
-            Some(
-                call.answer(
-                    &list
-                        .into_iter()
-                        .flat_map(u64::to_ne_bytes)
-                        .collect::<Vec<_>>(),
-                ),
-            )
+            let answer: Vec<_> = list.into_iter().flat_map(u64::to_ne_bytes).collect();
+            Some(call.answer(&answer))
         }
         clGetEventProfilingInfo => {
             list_of(number(clGetEventInfo, CL_EVENT_COMMAND_QUEUE)?)?;
             Some(call.finish(CL_PROFILING_INFO_NOT_AVAILABLE))
         }
         // The shim holds the event of each command whose bytes or time it awaits.
-        clGetEventInfo
-            if is_asked(CL_EVENT_REFERENCE_COUNT)
-                && Recorder::get()?.data.pending.holds(call.word(0)) =>
-        {
-            Some(
-                call.answer(
-                    &(number(call.function, CL_EVENT_REFERENCE_COUNT)? as u32)
-                        .saturating_sub(1)
-                        .to_ne_bytes(),
-                ),
-            )
+        clGetEventInfo if is_asked(CL_EVENT_REFERENCE_COUNT) => {
+            lock(&state::current_recorder()?.data.pending).get(call.word(0))?;
+            let count = number(call.function, CL_EVENT_REFERENCE_COUNT)? as u32;
+            Some(call.answer(&count.saturating_sub(1).to_ne_bytes()))
         }
         _ => None,
     }
@@ -89,7 +73,7 @@ fn create_queue(call: RawCall) -> u64 {
         let mut words = call.copy_words::<4>();
         words[PROPERTIES] = if is_list { out(&mut list[..]) } else { flags };
         // As the shim's own call, so that the application hears of a refusal once.
-        let queue = call.route.own().call(call.function, &words);
+        let queue = own(call.route).call(call.function, &words);
         if queue != 0 {
             lock(&UNPROFILED).insert(queue, given);
             return queue;

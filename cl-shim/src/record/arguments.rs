@@ -1,24 +1,21 @@
 //! Each argument as the value that its role calls for.
 
-use clrr_format::api::{
-    Arguments, Function, Kind, Property, Role, Setting, Update, property_list_length,
-};
+use clrr_format::api::{Function, Kind, Property, Role, Setting, Update};
 use clrr_format::codec::{self, Encoder};
 use clrr_format::{Handle, Value, limits};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::Recorder;
-use crate::raw::{Pointer, RawCall};
+use crate::alter;
+use crate::call::{Numbers, RawCall, listed, parts, structure};
 use crate::settings::SETTINGS;
+use crate::state::data::as_pair;
+use crate::state::{Recorder, Thread};
+use crate::system::Pointer;
 
 /// No device takes a larger argument or pattern. A larger size is a deliberate error, and the
 /// memory behind it need not exist.
 const LARGEST_VALUE: usize = 1 << 16;
-/// Far more than a device has parts.
-const LONGEST_PARTITION: usize = 1024;
-
-type Numbers = SmallVec<[u64; 3]>;
 
 #[inline(always)]
 pub fn encode(
@@ -38,7 +35,7 @@ pub fn encode(
         OutError | OutUint | OutSize | OutUlong | OutHandle(_) | OutInfo(..) | UserData => {
             encoder.presence(word != 0)
         }
-        DeviceAddress => encoder.value(&match recorder.handles.facts.buffer_at(word) {
+        DeviceAddress => encoder.value(&match recorder.facts.buffer_at(word) {
             Some((buffer, offset)) => Value::Pointer(buffer, offset),
             None => Value::Int(word),
         }),
@@ -54,12 +51,10 @@ pub fn encode(
         }
         WorkSizes(dimensions) => {
             let count = call.size(dimensions).min(3);
-            encoder.list(count, |index| {
-                call.pointer(position).get::<usize>(index).unwrap_or(0) as u64
-            });
+            encoder.list(count, |index| call.pointer(position).word(index));
         }
         Handles(_, count) if call.size(count) <= limits::LIST => {
-            let object = |index| call.pointer(position).pointer(index).address() as u64;
+            let object = |index| call.pointer(position).word(index);
             encoder.list(call.size(count), |index| {
                 recorder.handles.get(object(index)).0
             });
@@ -101,12 +96,12 @@ fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
         }
         Role::Origin(image) => {
             let has_level = recorder
-                .handles
                 .facts
                 .has_level_in_origin(recorder.handles.get(call.word(image)));
             // A driver may accept mip levels that it does not have, and the application give none.
             let has_level = has_level && pointer.claimed_bytes(size_of::<[usize; 4]>()).is_some();
-            Some(Value::List(sizes(pointer, 3 + usize::from(has_level))))
+            let origin = pointer.words(3 + usize::from(has_level));
+            Some(Value::List(origin.collect()))
         }
         // A driver does not look at them unless a semaphore needs one.
         Role::Payloads(count) => listed(call.size(count))
@@ -124,23 +119,12 @@ fn pointed_to(recorder: &Recorder, call: RawCall, position: usize) -> Value {
         Role::Mapped(object) => recorder
             .data
             .regions
-            .mapping(call.word(object), pointer)
+            .mapping(Thread::current().number(), call.word(object), pointer)
             .map(|mapping| Value::Handle(mapping.handle)),
         role => structure(call, position)
             .map(|numbers| Value::List(with_handles(recorder, role, numbers))),
     };
     value.unwrap_or(Value::Opaque)
-}
-
-fn listed(count: usize) -> Option<usize> {
-    (count <= limits::LIST).then_some(count)
-}
-
-fn sizes(pointer: Pointer, count: usize) -> Numbers {
-    pointer
-        .elements::<usize>(count)
-        .map(|size| size as u64)
-        .collect()
 }
 
 /// `None` if the execution information called `name` is no list of addresses.
@@ -151,11 +135,7 @@ fn pointer_list(recorder: &Recorder, name: u32, size: usize, list: Pointer) -> O
             Some(recorder.data.regions.pointers(list.elements(count)))
         }
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
-            let pair = |address| match recorder.handles.facts.buffer_at(address) {
-                Some((buffer, offset)) => [buffer.0, offset],
-                None if address == 0 => [Handle::NULL.0, 0],
-                None => [Handle::UNKNOWN.0, 0],
-            };
+            let pair = |address| as_pair(address, recorder.facts.buffer_at(address));
             let addresses = list.elements(listed(size / size_of::<u64>())?);
             Some(Value::List(addresses.flat_map(pair).collect()))
         }
@@ -186,7 +166,7 @@ fn update(recorder: &Recorder, config: Pointer) -> Option<Update> {
     };
     let work_dim = number(3)?;
     // A driver refuses other dimensions than the command's before it reads the arrays.
-    let dimensions = recorder.handles.facts.dimensions_of(command);
+    let dimensions = recorder.facts.dimensions_of(command);
     let dimensions = dimensions.filter(|own| [0, *own].contains(&(work_dim as usize)));
     Some(Update {
         command: recorder.handles.get(command),
@@ -194,7 +174,7 @@ fn update(recorder: &Recorder, config: Pointer) -> Option<Update> {
         work_dim,
         sizes: [3, 4, 5].map(array).map(|list| match dimensions {
             _ if list.is_null() => Value::Null,
-            Some(count) => Value::List(sizes(list, count)),
+            Some(count) => Value::List(list.words(count).collect()),
             None => Value::Opaque,
         }),
     })
@@ -229,104 +209,13 @@ fn setting(recorder: &Recorder, setter: Function, list: Pointer, index: usize) -
 fn fill_color(recorder: &Recorder, call: RawCall, color: Pointer, image: usize) -> Option<Value> {
     use clrr_format::api::Function::clGetImageInfo;
     let is_known = recorder.handles.get(call.word(image)).kind() == Some(Kind::Mem);
-    let format = is_known.then(|| {
-        call.route
-            .own()
-            .number(clGetImageInfo, &[call.number(image)], CL_IMAGE_FORMAT)
-    })??;
+    let own = alter::own(call.route);
+    let format =
+        is_known.then(|| own.number(clGetImageInfo, &[call.word(image)], CL_IMAGE_FORMAT))??;
     let mut bytes =
         SmallVec::from_slice(color.bytes(if format as u32 == CL_DEPTH { 4 } else { 16 })?);
     bytes.resize(16, 0);
     Some(Value::Bytes(bytes))
-}
-
-/// The entries of an array of strings or binaries. `None` if it is past the format's limits.
-pub fn parts<'a>(call: RawCall, position: usize) -> Option<Vec<Option<&'a [u8]>>> {
-    let (count, lengths, are_strings) = match call.function.params()[position].role {
-        Role::Strings(count, lengths) => (count, lengths, true),
-        Role::Binaries(count, lengths) => (count, Some(lengths), false),
-        _ => return None,
-    };
-    let mut room = limits::TEXT;
-    let part = |index| {
-        let part = call.pointer(position).pointer(index);
-        let length = lengths
-            .and_then(|lengths| call.pointer(lengths).get::<usize>(index))
-            .unwrap_or(0);
-        // A string with no length, or a length of 0, ends at its NUL.
-        let length = if length == 0 && are_strings {
-            part.text().map_or(0, <[u8]>::len)
-        } else {
-            length
-        };
-        room = room.checked_sub(length)?;
-        Some(part.bytes(length))
-    };
-    (0..listed(call.size(count))?).map(part).collect()
-}
-
-/// The numbers in a list or structure, with objects still as addresses.
-pub fn structure(call: RawCall, position: usize) -> Option<Numbers> {
-    let pointer = Some(call.pointer(position)).filter(|pointer| !pointer.is_null())?;
-    let sizes = |count| sizes(pointer, count);
-    let uints = |count| pointer.elements::<u32>(count).map(u64::from).collect();
-    let native = |index| pointer.get::<usize>(index).unwrap_or(0) as u64;
-    Some(match call.function.params()[position].role {
-        Role::Sizes(count) => sizes(listed(call.size(count))?),
-        Role::Uints(count) => uints(listed(call.size(count))?),
-        Role::Triple => sizes(3),
-        Role::ImageFormat => uints(2),
-        Role::BufferRegion(kind) if call.word(kind) == CL_BUFFER_CREATE_TYPE_REGION.into() => {
-            sizes(2)
-        }
-        Role::Properties => properties(|index| pointer.get(index).unwrap_or(0))?,
-        Role::ContextProperties => properties(native)?,
-        Role::Partition => partition(native)?,
-        Role::ImageDesc => image_desc(pointer)?,
-        _ => return None,
-    })
-}
-
-fn properties(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
-    Some((0..property_list_length(&entry)?).map(entry).collect())
-}
-
-/// A scheme, then one value or a list of them with its own end, then the closing 0.
-fn partition(entry: impl Fn(usize) -> u64) -> Option<Numbers> {
-    const BY_COUNTS_EXT: u64 = 0x4051;
-    const BY_NAMES: u64 = 0x4052;
-    let list_end = |mark| (1..LONGEST_PARTITION).find(|index| entry(*index) == mark);
-    let last = match entry(0) {
-        0 => return Some([0][..].into()),
-        BY_NAMES => list_end(usize::MAX as u64)?,
-        scheme if scheme == BY_COUNTS_EXT || scheme == CL_DEVICE_PARTITION_BY_COUNTS as u64 => {
-            list_end(0)?
-        }
-        _ => 1,
-    };
-    Some((0..=last).map(entry).chain([0]).collect())
-}
-
-fn image_desc(pointer: Pointer) -> Option<Numbers> {
-    const WORD: usize = size_of::<usize>();
-    let (kind, counts) = (
-        pointer.get::<u32>(0)?,
-        std::mem::offset_of!(cl_image_desc, num_mip_levels) / 4,
-    );
-    let sizes = pointer.elements::<usize>(7).skip(1).map(|size| size as u64);
-    let counts = pointer
-        .elements::<u32>(counts + 2)
-        .skip(counts)
-        .map(u64::from);
-    let object = pointer.get::<usize>(size_of::<cl_image_desc>() / WORD - 1)?;
-    Some(
-        [kind.into()]
-            .into_iter()
-            .chain(sizes)
-            .chain(counts)
-            .chain([object as u64])
-            .collect(),
-    )
 }
 
 fn with_handles(recorder: &Recorder, role: Role, mut numbers: Numbers) -> Numbers {

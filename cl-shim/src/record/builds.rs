@@ -3,50 +3,48 @@
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering::Acquire};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use clrr_format::api::{Arg, Class, Function, Kind};
-use clrr_format::{Note, Value, until_nul};
+use clrr_format::{Handle, Note, Value, lock, until_nul};
 use clrr_source::options::Options;
-use clrr_source::{Header, Includes, find_look_alikes, scan_includes};
+use clrr_source::{Includes, find_look_alikes, scan_includes};
 use opencl_sys::*;
-use rustc_hash::FxHashMap;
 
-use super::callbacks::BuildCallback;
-use super::{Outcome, Recorder, Writer, lock, parts};
-use crate::raw::RawCall;
-use crate::route::Route;
+use crate::alter;
+use crate::call::callback::Callback;
+use crate::call::{Outcome, RawCall, Route, embedded_headers, source_strings};
+use crate::state::programs::{Scan, Source, Stamp};
+use crate::state::{Recorder, Writer};
 
 /// How many scans are remembered. Past that, they start again.
 const REMEMBERED_SCANS: usize = 4096;
 
-#[derive(Default)]
-pub struct Programs {
-    /// By address, while the application holds a reference.
-    sources: Mutex<FxHashMap<u64, Source>>,
-    /// By a hash of all that went into them.
-    scans: Mutex<FxHashMap<u64, Arc<Scan>>>,
+pub struct BuildCallback {
+    pub application: Callback,
+    pub route: Route,
+    pub devices: Vec<u64>,
+    pub is_link: bool,
+    pub linked: OnceLock<Handle>,
+    pub has_run: AtomicBool,
 }
 
-struct Source {
-    strings: Arc<[BString]>,
-    references: u32,
-    /// The latest build's options and scan.
-    built: Option<(BString, Arc<Scan>)>,
-}
+impl BuildCallback {
+    /// A link's callback can get the new program before the link returns it.
+    pub fn linked_program(&self, recorder: &Recorder, program: u64) -> Handle {
+        *self
+            .linked
+            .get_or_init(|| recorder.handles.create(Kind::Program, program))
+    }
 
-struct Scan {
-    attachment: Value,
-    /// Only if some are missing: a failed build then looks for those elsewhere.
-    includes: Option<Includes>,
-    /// The headers and the searched folders, which an application may change between builds.
-    stamps: Vec<(PathBuf, Stamp)>,
+    pub fn has_run(&self) -> bool {
+        self.has_run.load(Acquire)
+    }
 }
-
-type Stamp = Option<(u64, SystemTime)>;
 
 fn stamp(path: &Path) -> Stamp {
     let file = fs::metadata(path).ok()?;
@@ -68,48 +66,13 @@ fn is_settled(stamp: &Stamp) -> bool {
     })
 }
 
-impl Programs {
-    fn strings(&self, program: u64) -> Option<Arc<[BString]>> {
-        Some(lock(&self.sources).get(&program)?.strings.clone())
-    }
-}
-
-/// The strings that a call makes a program from, if it has any.
-pub fn source_strings(call: RawCall) -> Option<Arc<[BString]>> {
-    let strings = parts(call, call.function.position(Arg::strings)?)?;
-    Some(strings.into_iter().flatten().map(BString::from).collect())
-}
-
-/// The headers that a compile is given as programs, whose sources `strings_of` knows.
-pub fn embedded_headers(
-    call: RawCall,
-    strings_of: impl Fn(u64) -> Option<Arc<[BString]>>,
-) -> Vec<Header> {
-    let names = call
-        .function
-        .position(Arg::header_names)
-        .and_then(|position| parts(call, position));
-    let header = |(name, program): (Option<&[u8]>, u64)| {
-        Some(Header {
-            path: name?.into(),
-            text: bstr::concat(&*strings_of(program)?).into(),
-        })
-    };
-    names
-        .into_iter()
-        .flatten()
-        .zip(call.objects(Arg::headers))
-        .filter_map(header)
-        .collect()
-}
-
 /// The input attachment of a build: the headers that it could read.
 pub fn includes(recorder: &Recorder, call: RawCall) -> Value {
     let (programs, program) = (&recorder.programs, call.named(Arg::program));
     let Some(strings) = programs.strings(program) else {
         return Value::Null;
     };
-    let options = call.named_pointer(Arg::options).text().unwrap_or_default();
+    let options = call.text(Arg::options);
     let embedded = embedded_headers(call, |header| programs.strings(header));
     let folder = env::current_dir().unwrap_or_default();
 
@@ -183,14 +146,12 @@ pub fn after(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCallb
         _ if outcome.status != 0 => {}
         Function::clCreateProgramWithSource => {
             let strings = source_strings(outcome.call).unwrap_or_default();
-            lock(&programs.sources).insert(
-                outcome.result,
-                Source {
-                    strings,
-                    references: 1,
-                    built: None,
-                },
-            );
+            let source = Source {
+                strings,
+                references: 1,
+                built: None,
+            };
+            lock(&programs.sources).insert(outcome.result, source);
         }
         _ => {}
     }
@@ -231,12 +192,12 @@ fn after_build(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCal
 
 /// Fetches the status and the log for `devices`, or for all of the program's if there are none.
 pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[u64]) {
-    let (recorder, own) = (writer.recorder, route.own());
+    let (recorder, own) = (writer.recorder, alter::own(route));
     let handle = recorder.handles.get(program);
     if handle.kind() != Some(Kind::Program) {
         return;
     }
-    if crate::alter::is_copied_build(program) {
+    if alter::is_copied_build(program) {
         writer.note(Note::CopiedBuild { program: handle });
     }
     let devices = match devices {
@@ -246,20 +207,11 @@ pub fn note_results(writer: &mut Writer, route: Route, program: u64, devices: &[
     let mut complaints = Vec::new();
     for device in devices {
         let subject = [program, device];
-        let status = own
-            .number(
-                Function::clGetProgramBuildInfo,
-                &subject,
-                CL_PROGRAM_BUILD_STATUS,
-            )
-            .map_or(CL_BUILD_NONE, |status| status as i32);
-        let log = own
-            .ask(
-                Function::clGetProgramBuildInfo,
-                &subject,
-                CL_PROGRAM_BUILD_LOG,
-            )
-            .unwrap_or_default();
+        let function = Function::clGetProgramBuildInfo;
+        let status = own.number(function, &subject, CL_PROGRAM_BUILD_STATUS);
+        let status = status.map_or(CL_BUILD_NONE, |status| status as i32);
+        let log = own.ask(function, &subject, CL_PROGRAM_BUILD_LOG);
+        let log = log.unwrap_or_default();
         if status != CL_BUILD_SUCCESS {
             complaints.extend_from_slice(&log);
         }

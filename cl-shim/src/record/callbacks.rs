@@ -3,43 +3,17 @@
 //! The calls in a callback are the application's, although a driver is further up the stack.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicUsize, Ordering::*};
 
-use clrr_format::api::{Arg, CallbackKind, Function, Kind};
-use clrr_format::{Handle, Note};
+use clrr_format::Note;
+use clrr_format::api::{Arg, CallbackKind, Function};
 
-use super::{Recorder, Thread, builds};
-use crate::raw::{Pointer, RawCall};
-use crate::route::{self, Route};
-
-/// The application's function and the data that it wants back.
-#[derive(Clone, Copy)]
-struct Callback {
-    function: usize,
-    user_data: usize,
-}
-
-pub struct BuildCallback {
-    application: Callback,
-    route: Route,
-    devices: Vec<u64>,
-    is_link: bool,
-    linked: OnceLock<Handle>,
-    has_run: AtomicBool,
-}
-
-impl BuildCallback {
-    /// A link's callback can get the new program before the link returns it.
-    pub fn linked_program(&self, recorder: &Recorder, program: u64) -> Handle {
-        *self
-            .linked
-            .get_or_init(|| recorder.handles.create(Kind::Program, program))
-    }
-
-    pub fn has_run(&self) -> bool {
-        self.has_run.load(Acquire)
-    }
-}
+use super::builds::{self, BuildCallback};
+use super::{data, pending};
+use crate::call::callback::{Callback, call_application};
+use crate::call::{RawCall, in_own_call};
+use crate::state::Thread;
+use crate::system::Pointer;
 
 /// For Oclgrind, which passes no user data to a context's callback.
 static LATEST_CONTEXT_FUNCTION: AtomicUsize = AtomicUsize::new(0);
@@ -92,32 +66,6 @@ pub fn substitute(
     build
 }
 
-/// Calls the application's function, whose C arguments are of these types and then its data.
-macro_rules! call_application {
-    ($callback:expr, $($argument:ident: $type:ty),*) => {
-        // SAFETY: the application registered this function for this kind of callback.
-        unsafe {
-            std::mem::transmute::<usize, unsafe extern "system" fn($($type,)* usize)>($callback.function)($($argument,)* $callback.user_data)
-        }
-    };
-}
-
-/// Calls a context's callback, given as its function and data, as a driver would.
-pub fn tell_context([function, user_data]: [usize; 2], message: &[u8]) {
-    let message = [message, b"\0"].concat();
-    let (text, details, size) = (message.as_ptr() as usize, 0, 0);
-    if function != 0 {
-        call_application!(Callback { function, user_data }, text: usize, details: usize, size: usize);
-    }
-}
-
-/// Calls a build's callback, given as its function and data, as a driver would.
-pub fn tell_build_done([function, user_data]: [usize; 2], program: usize) {
-    if function != 0 {
-        call_application!(Callback { function, user_data }, program: usize);
-    }
-}
-
 extern "system" fn context_message(
     text: usize,
     details: usize,
@@ -125,7 +73,7 @@ extern "system" fn context_message(
     callback: Option<&Callback>,
 ) {
     // The application would not have heard of a query that only the shim made.
-    if route::in_own_call() {
+    if in_own_call() {
         return;
     }
     let callback = callback.copied().unwrap_or_else(|| Callback {
@@ -136,11 +84,7 @@ extern "system" fn context_message(
     let message = unsafe { Pointer::new(text) }.text().unwrap_or_default();
     Thread::current().call_back(
         |writer| writer.note(Note::Message(writer.recorder.ordinary_content(message))),
-        || {
-            if callback.function != 0 {
-                call_application!(callback, text: usize, details: usize, size: usize);
-            }
-        },
+        || callback.tell_context(text, details, size),
     );
 }
 
@@ -153,7 +97,7 @@ extern "system" fn build_done(program: usize, callback: &BuildCallback) {
             }
             builds::note_results(writer, callback.route, program as u64, &callback.devices);
         },
-        || call_application!(callback.application, program: usize),
+        || callback.application.tell_build_done(program),
     );
 }
 
@@ -168,11 +112,7 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
                 event: writer.recorder.handles.get(event as u64),
                 status,
             });
-            writer
-                .recorder
-                .data
-                .pending
-                .collect_after_callback(writer, event as u64, status);
+            pending::collect_after_callback(writer, event as u64, status);
         },
         || call_application!(callback, event: usize, status: i32),
     );
@@ -181,14 +121,14 @@ extern "system" fn event_reached(event: usize, status: i32, callback: Box<Callba
 
 extern "system" fn destroyed(object: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        crate::data::after_memory_is_freed,
+        data::after_memory_is_freed,
         || call_application!(callback, object: usize),
     );
 }
 
 extern "system" fn svm_free(queue: usize, count: u32, pointers: usize, callback: Box<Callback>) {
     Thread::current().call_back(
-        crate::data::after_memory_is_freed,
+        data::after_memory_is_freed,
         || call_application!(callback, queue: usize, count: u32, pointers: usize),
     );
 }

@@ -4,48 +4,16 @@
 //! lacks. So what the application has only listed is asked its name, and a device is asked
 //! everything once it has a context. `clrr record` describes the rest from another process.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use clrr_format::api::{Arg, Class, Function, Keep, Kind, Returns};
-use clrr_format::{Depth, Description, Handle, Note, until_nul};
+use clrr_format::{Depth, Description, Note, lock};
 use opencl_sys::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Outcome, Writer, lock, process};
-use crate::raw::Pointer;
-use crate::route::{Own, Route};
-use crate::{alter, system};
-
-#[derive(Default)]
-pub struct Described {
-    has_listed_platforms: AtomicBool,
-    has_local_device: AtomicBool,
-    /// Where the libraries that hold the platforms' dispatch tables start.
-    drivers: Mutex<Vec<usize>>,
-    /// The devices that have had a context, by handle, each with its address and its platform's.
-    opened: Mutex<FxHashMap<Handle, (u64, u64)>>,
-    /// The platforms of which the application has listed every device.
-    listed: Mutex<FxHashSet<u64>>,
-}
-
-impl Described {
-    pub fn is_called_by_a_driver(&self) -> bool {
-        let drivers = lock(&self.drivers).clone();
-        !drivers.is_empty() && system::is_called_by(&drivers)
-    }
-
-    /// A device that has had a context, of `platform` or, if that is null, of each platform.
-    pub fn opened_devices(&self, platform: u64) -> Vec<u64> {
-        let opened = lock(&self.opened);
-        // A sub-device, which may be gone by now, has a later handle than some whole device.
-        let mut devices: Vec<_> = opened.iter().map(|(it, at)| (at.1, *it, at.0)).collect();
-        devices.sort_unstable();
-        devices.dedup_by_key(|(own, ..)| *own);
-        devices.retain(|(own, ..)| platform == 0 || *own == platform);
-        devices.into_iter().map(|(.., device)| device).collect()
-    }
-}
+use crate::alter;
+use crate::call::{Outcome, Own, Route};
+use crate::state::{Writer, process};
+use crate::system::{self, Pointer};
 
 #[inline(always)]
 pub fn after(writer: &mut Writer, outcome: Outcome) {
@@ -57,7 +25,7 @@ pub fn after(writer: &mut Writer, outcome: Outcome) {
 
 fn after_set_up(writer: &mut Writer, outcome: Outcome) {
     let (described, call) = (&writer.recorder.described, outcome.call);
-    let own = call.route.own();
+    let own = alter::own(call.route);
     // The loader itself asks for these by address as it starts, when it cannot yet list anything.
     if call.function.returns() != Returns::Address
         && !described.has_listed_platforms.load(Relaxed)
@@ -75,9 +43,8 @@ fn after_set_up(writer: &mut Writer, outcome: Outcome) {
     match call.function {
         Function::clCreateKernelsInProgram => name_kernels(writer, own, outcome.objects(2)),
         Function::clGetDeviceIDs if lists_every_device(outcome) => {
-            if lock(&described.listed).insert(call.word(0))
-                && !described.opened_devices(call.word(0)).is_empty()
-            {
+            let is_new = lock(&described.listed).insert(call.word(0));
+            if is_new && !described.opened_devices(call.word(0)).is_empty() {
                 describe_platform(writer, own, call.word(0));
             }
         }
@@ -91,10 +58,9 @@ fn after_set_up(writer: &mut Writer, outcome: Outcome) {
 fn name_kernels(writer: &mut Writer, own: Own, kernels: Vec<u64>) {
     for kernel in kernels {
         let (function, query) = (Function::clGetKernelInfo, CL_KERNEL_FUNCTION_NAME);
-        let name = own.ask(function, &[kernel], query).unwrap_or_default();
         writer.note(Note::KernelName {
             kernel: writer.recorder.handles.get(kernel),
-            name: until_nul(&name).into(),
+            name: own.text(function, &[kernel], query),
         });
     }
 }
@@ -111,7 +77,7 @@ fn lists_every_device(outcome: Outcome) -> bool {
 
 /// The loader has them all by now, so listing them reaches no driver.
 fn list_platforms(writer: &mut Writer, route: Route) {
-    let (recorder, own) = (writer.recorder, route.own());
+    let (recorder, own) = (writer.recorder, alter::own(route));
     if alter::is_mimicking() {
         writer.note(Note::Mimicked(None));
     } else {
@@ -151,7 +117,7 @@ fn after_context(writer: &mut Writer, outcome: Outcome) {
     if alter::is_mimicking() {
         return describe_local_device(writer, call.route);
     }
-    let own = call.route.own();
+    let own = alter::own(call.route);
     let mut devices = match outcome.result {
         0 => call.objects(Arg::devices),
         context => own.objects(Function::clGetContextInfo, &[context], CL_CONTEXT_DEVICES),
@@ -200,7 +166,7 @@ fn describe_local_device(writer: &mut Writer, route: Route) {
         ];
         let descriptions = objects.map(|(kind, object)| {
             recorder.handles.adopt(kind, object);
-            gather(writer, route.direct(), object, Depth::Everything)
+            gather(writer, Own::direct(route), object, Depth::Everything)
         });
         writer.note(Note::Mimicked(Some(descriptions.into())));
     }

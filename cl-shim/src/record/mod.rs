@@ -2,51 +2,21 @@
 
 mod arguments;
 mod builds;
-pub mod callbacks;
-mod clock;
+mod callbacks;
+mod data;
 mod describe;
-mod facts;
-mod handles;
 mod outputs;
-mod process;
-mod recorder;
-mod thread;
-mod writer;
+mod pending;
+mod store;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use clrr_format::Value;
 use clrr_format::api::{Arg, Class, Function, Kind, Returns, Role};
+use clrr_format::{Note, Value};
 
-use crate::raw::{RawCall, out};
+use self::builds::BuildCallback;
+use crate::call::{Outcome, RawCall, Wrap, each_role};
 use crate::settings::SETTINGS;
-use crate::ways::extensions;
-
-pub use self::arguments::{parts, structure};
-pub use self::builds::{embedded_headers, source_strings};
-pub use self::outputs::{Outcome, fetched_binaries};
-pub use self::recorder::Recorder;
-pub use self::thread::Thread;
-pub use self::writer::Writer;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Visits each argument. Written out, so that for a known function each role is a constant.
-#[inline(always)]
-fn each_role(function: Function, mut visit: impl FnMut(usize, Role)) {
-    let params = function.params();
-    macro_rules! unrolled {
-        ($($position:literal)*) => {$(
-            if let Some(param) = params.get($position) {
-                visit($position, param.role);
-            }
-        )*};
-    }
-    const { assert!(Function::MAX_PARAMS == 16) };
-    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-}
+use crate::state::Writer;
+use crate::system::out;
 
 /// Places for the outputs that the trace needs and the application did not ask for.
 #[derive(Default)]
@@ -63,22 +33,23 @@ pub fn call<const COUNT: usize>(
     writer: &mut Writer,
     call: RawCall,
     send: impl Fn(RawCall) -> u64,
+    wrap: Wrap,
 ) -> u64 {
     let recorder = writer.recorder;
     let mut own = OwnOutputs::default();
     let mut words = call.copy_words::<COUNT>();
-    let freed = crate::data::to_be_freed(recorder, call);
+    let freed = data::to_be_freed(recorder, call);
     enter(writer, call);
     let callback = substitute(call, &mut words, &mut own);
 
     let sent = call.with(&words);
     let mut outcome = Outcome::new(call, sent, send(sent));
-    leave(writer, &mut outcome, callback);
+    leave(writer, &mut outcome, callback, wrap);
 
     // Only now, so that a driver which crashes on the shim's own queries loses none of the call.
     describe::after(writer, outcome);
     builds::after(writer, outcome, callback);
-    crate::data::forget(recorder, outcome, freed);
+    data::forget(recorder, outcome, freed);
     writer.write_notes();
     outcome.result
 }
@@ -101,11 +72,11 @@ fn enter(writer: &mut Writer, call: RawCall) {
     let recorder = writer.recorder;
     builds::count_reference(recorder, call);
     if call.function == Function::clSetUserEventStatus {
-        crate::data::before_user_event(writer);
+        pending::refresh_gated(writer);
     }
     let attachment = match call.function.class() {
         Class::Build => Some(builds::includes(recorder, call)),
-        Class::Unmap => Some(crate::data::before_unmap(writer, call)),
+        Class::Unmap => Some(data::before_unmap(writer, call)),
         _ => None,
     };
     writer.enter(
@@ -130,7 +101,7 @@ fn substitute(
     call: RawCall,
     words: &mut [u64],
     own: &mut OwnOutputs,
-) -> Option<&'static callbacks::BuildCallback> {
+) -> Option<&'static BuildCallback> {
     let mut build_callback = None;
     each_role(
         call.function,
@@ -149,7 +120,7 @@ fn substitute(
                     words[count] = out(&mut own.count);
                 }
                 Role::OutHandle(Kind::Event)
-                    if is_null(position) && SETTINGS.data && crate::data::follows(call) =>
+                    if is_null(position) && SETTINGS.data && data::follows(call) =>
                 {
                     words[position] = out(&mut own.event);
                 }
@@ -164,19 +135,19 @@ fn substitute(
 }
 
 #[inline(always)]
-fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&callbacks::BuildCallback>) {
+fn leave(writer: &mut Writer, outcome: &mut Outcome, callback: Option<&BuildCallback>, wrap: Wrap) {
     let (recorder, call) = (writer.recorder, outcome.call);
     let time = recorder.clock.ticks();
     let function = call.function;
     let object = outputs::register(writer, *outcome, callback);
     if outcome.status == 0 {
-        facts::learn(&recorder.handles, *outcome);
+        recorder.facts.learn(&recorder.handles, *outcome);
     }
     if function.returns() == Returns::Address && outcome.result != 0 {
-        outcome.result = wrap_address(writer, *outcome);
+        outcome.result = wrap_address(writer, *outcome, wrap);
     }
     let data = (SETTINGS.data || function.class() == Class::Map)
-        .then(|| crate::data::after(writer, *outcome, object))
+        .then(|| data::after(writer, *outcome, object))
         .flatten();
     let data = data.as_ref();
     writer.leave(
@@ -215,24 +186,21 @@ fn is_known(fetch: RawCall) -> bool {
     name.and_then(Function::named).is_some()
 }
 
-fn wrap_address(writer: &mut Writer, outcome: Outcome) -> u64 {
-    let name = outcome
-        .call
-        .named_pointer(Arg::func_name)
-        .text()
-        .unwrap_or_default();
+fn wrap_address(writer: &mut Writer, outcome: Outcome, wrap: Wrap) -> u64 {
+    let Outcome { call, result, .. } = outcome;
     // What mimic hands out is wrapped already, and is for a platform other than the one named.
     if SETTINGS.mimic.is_some() {
-        return outcome.result;
+        return result;
     }
-    let wrapped = extensions::wrap(
-        outcome.call.route,
-        outcome.call.named(Arg::platform),
-        name,
-        outcome.result as usize,
-    );
+    let name = call.text(Arg::func_name);
+    let wrapped = wrap(call.route, call.named(Arg::platform), name, result as usize);
     if let (None, Some(function)) = (wrapped, Function::named(name)) {
-        writer.note(extensions::omission(function));
+        writer.note(omission(function));
     }
-    wrapped.map_or(outcome.result, |address| address as u64)
+    wrapped.map_or(result, |address| address as u64)
+}
+
+/// For a function that could not be wrapped.
+pub fn omission(function: Function) -> Note {
+    Note::Omitted(format!("calls of {function} on one of the platforms"))
 }

@@ -2,75 +2,12 @@
 
 use clrr_format::api::{Answer, Arg, Class, Function, Kind, Query, Returns, Role, gather_texts};
 use clrr_format::codec::Encoder;
-use clrr_format::{Handle, Value, fingerprint, limits, objects_in};
-use opencl_sys::CL_PROGRAM_BINARY_SIZES;
+use clrr_format::{Handle, Value, limits, objects_in};
 
-use super::callbacks::BuildCallback;
-use super::{Recorder, Writer, each_role};
-use crate::data::Allocation;
-use crate::raw::{Pointer, RawCall};
-
-/// A call that has returned.
-#[derive(Clone, Copy)]
-pub struct Outcome<'a> {
-    /// As the application made it.
-    pub call: RawCall<'a>,
-    /// As the driver got it, with the shim's own outputs.
-    pub sent: RawCall<'a>,
-    pub result: u64,
-    pub status: i32,
-}
-
-impl<'a> Outcome<'a> {
-    #[inline(always)]
-    pub fn new(call: RawCall<'a>, sent: RawCall<'a>, result: u64) -> Self {
-        let status = match call.function.returns() {
-            Returns::Status => result as i32,
-            // Only a link gives an object along with an error.
-            Returns::New(_) if result == 0 || call.function.class() == Class::Build => {
-                sent.named_pointer(Arg::errcode_ret).get(0).unwrap_or(0)
-            }
-            _ => 0,
-        };
-        Outcome {
-            call,
-            sent,
-            result,
-            status,
-        }
-    }
-
-    /// How many entries of a list the driver wrote.
-    fn written(&self, capacity: usize, count: usize) -> usize {
-        self.sent
-            .pointer(count)
-            .get::<u32>(0)
-            .map_or(0, |count| count as usize)
-            .min(self.call.size(capacity))
-            .min(limits::LIST)
-    }
-
-    /// The objects in an output list.
-    pub fn objects(&self, position: usize) -> Vec<u64> {
-        let count = match self.call.function.params()[position].role {
-            _ if self.status != 0 => 0,
-            Role::OutHandles(_, capacity, count) => self.written(capacity, count),
-            Role::OutCommands(count) => self.call.size(count).min(limits::LIST),
-            _ => 0,
-        };
-        self.call
-            .pointer(position)
-            .elements::<usize>(count)
-            .map(|object| object as u64)
-            .collect()
-    }
-
-    /// The memory that a map or an allocation returned.
-    pub fn returned_pointer(&self) -> Pointer {
-        // SAFETY: the driver has just said that this memory exists.
-        unsafe { Pointer::new(self.result as usize) }
-    }
-}
+use super::builds::BuildCallback;
+use crate::call::{Outcome, RawCall, each_role, fetched_binaries};
+use crate::state::data::Allocation;
+use crate::state::{Recorder, Writer};
 
 /// Gives each new object a handle, and returns that of the call's result.
 #[inline(always)]
@@ -84,7 +21,7 @@ pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCa
                 Role::OutHandle(kind) if call.word(position) != 0 => {
                     _ = recorder
                         .handles
-                        .create(kind, call.pointer(position).pointer(0).address() as u64)
+                        .create(kind, call.pointer(position).word(0))
                 }
                 Role::OutHandles(kind, ..) => register_list(writer, outcome, kind, position),
                 Role::OutCommands(_) => {
@@ -150,30 +87,19 @@ pub fn encode(
             encoder.presence(false)
         }
         Role::OutUint => encoder.int(pointer.get::<u32>(0).unwrap_or(0).into()),
-        Role::OutSize => encoder.int(pointer.get::<usize>(0).unwrap_or(0) as u64),
+        Role::OutSize => encoder.int(pointer.word(0)),
         Role::OutUlong => encoder.int(pointer.get(0).unwrap_or(0)),
-        Role::OutHandle(_) => {
-            encoder.handle(recorder.handles.get(pointer.pointer(0).address() as u64))
-        }
+        Role::OutHandle(_) => encoder.handle(recorder.handles.get(pointer.word(0))),
         Role::OutInfo(query, capacity, size) => {
-            let length = outcome
-                .sent
-                .pointer(size)
-                .get(0)
-                .unwrap_or(0)
-                .min(outcome.call.size(capacity));
+            let (call, sent) = (outcome.call, outcome.sent);
+            let length = call.size(capacity).min(sent.pointer(size).word(0) as usize);
             let answer = pointer.bytes(length).unwrap_or_default();
             // An answer narrower than a pointer holds none, whatever its query.
             if length < size_of::<usize>() {
                 encoder.bytes(answer);
             } else {
-                encoder.value(&typed_answer(
-                    recorder,
-                    outcome.call,
-                    outcome.call.word(query) as u32,
-                    position,
-                    answer,
-                ));
+                let query = call.word(query) as u32;
+                encoder.value(&typed_answer(recorder, call, query, position, answer));
             }
         }
         _ if role.extent().is_some() => encoder.value(data.unwrap_or(&Value::Null)),
@@ -209,29 +135,6 @@ fn typed_answer(
     }
 }
 
-/// The fingerprints of the binaries that `CL_PROGRAM_BINARIES` wrote. A null entry skips its device.
-pub fn fetched_binaries(call: RawCall, position: usize) -> Vec<u64> {
-    let sizes = call.route.direct().objects(
-        Function::clGetProgramInfo,
-        &[call.word(0)],
-        CL_PROGRAM_BINARY_SIZES,
-    );
-    let entries = call.named(Arg::value_size) as usize / size_of::<usize>();
-    let binary = |(index, size)| {
-        call.pointer(position)
-            .pointer(index)
-            .bytes(size as usize)
-            .unwrap_or_default()
-    };
-    sizes
-        .into_iter()
-        .take(entries)
-        .enumerate()
-        .map(binary)
-        .map(fingerprint)
-        .collect()
-}
-
 #[inline(never)]
 fn list(recorder: &Recorder, outcome: Outcome, position: usize, role: Role) -> Value {
     let (call, pointer) = (outcome.call, outcome.call.pointer(position));
@@ -244,10 +147,7 @@ fn list(recorder: &Recorder, outcome: Outcome, position: usize, role: Role) -> V
             uints(call.size(count).min(limits::LIST))
         }
         Role::OutStatuses(_) => return Value::Null,
-        Role::OutWorkSizes(dimensions) => pointer
-            .elements::<usize>(call.size(dimensions).min(3))
-            .map(|size| size as u64)
-            .collect(),
+        Role::OutWorkSizes(dimensions) => pointer.words(call.size(dimensions).min(3)).collect(),
         _ => outcome
             .objects(position)
             .into_iter()

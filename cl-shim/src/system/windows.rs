@@ -17,7 +17,7 @@ use windows_sys::Win32::System::LibraryLoader::*;
 use windows_sys::Win32::System::Memory::{MEM_COMMIT, MEMORY_BASIC_INFORMATION, VirtualQuery};
 use windows_sys::Win32::System::SystemInformation::GetSystemDirectoryW;
 
-use crate::raw::Pointer;
+use super::Pointer;
 
 static LOADER: OnceLock<Library> = OnceLock::new();
 

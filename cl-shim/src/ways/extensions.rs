@@ -3,15 +3,25 @@
 use std::sync::OnceLock;
 
 use clrr_format::api::Function;
-use clrr_format::{Note, until_nul};
+use clrr_format::until_nul;
 use opencl_sys::{CL_DEVICE_EXTENSIONS_WITH_VERSION, cl_name_version};
 
 use crate::alter;
-use crate::record::{Recorder, Thread, Writer};
-use crate::route::Route;
+use crate::call::{Own, Route};
+use crate::record::omission;
+use crate::state::{self, Thread, Writer};
+
+/// Gives the address that records a call of a function and sends it along a route.
+type Entries = fn(Function, Route) -> usize;
 
 /// The address to hand out in place of `address`. `None` if the function cannot be recorded.
-pub fn wrap(route: Route, platform: u64, name: &[u8], address: usize) -> Option<usize> {
+pub fn wrap(
+    entries: Entries,
+    route: Route,
+    platform: u64,
+    name: &[u8],
+    address: usize,
+) -> Option<usize> {
     let fetched = Fetched {
         function: Function::named(name)?,
         route,
@@ -19,14 +29,9 @@ pub fn wrap(route: Route, platform: u64, name: &[u8], address: usize) -> Option<
         address,
     };
     match fetched.row() {
-        Some(row) => fetched.wrapper(row),
-        None => fetched.undecided(),
+        Some(row) => fetched.wrapper(entries, row),
+        None => fetched.undecided(entries),
     }
-}
-
-/// For a function that could not be wrapped.
-pub fn omission(function: Function) -> Note {
-    Note::Omitted(format!("calls of {function} on one of the platforms"))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,9 +42,10 @@ struct Fetched {
     address: usize,
 }
 
-/// Functions that were fetched before their row could be known, and what each leads to once it is.
-static UNDECIDED: [(OnceLock<Fetched>, OnceLock<usize>); 24] =
-    [const { (OnceLock::new(), OnceLock::new()) }; 24];
+/// A function that was fetched before its row could be known, and what it leads to once that is.
+type Undecided = (OnceLock<(Fetched, Entries)>, OnceLock<usize>);
+
+static UNDECIDED: [Undecided; 24] = [const { (OnceLock::new(), OnceLock::new()) }; 24];
 
 impl Fetched {
     /// Some functions' arguments depend on the extension's version, which only a device tells.
@@ -50,24 +56,26 @@ impl Fetched {
         }
         let devices = match alter::local_device() {
             Some(local) => vec![local.device],
-            None => Recorder::get()?.described.opened_devices(self.platform),
+            None => state::current_recorder()?
+                .described
+                .opened_devices(self.platform),
         };
         let mut versions = devices.into_iter();
         let version = versions.find_map(|it| command_buffer_version(self.route, it))?;
         Some(self.function.for_command_buffer_version(version))
     }
 
-    fn wrapper(self, row: Function) -> Option<usize> {
-        Some(super::wrapper(row, Route::to_extension(row, self.address)?))
+    fn wrapper(self, entries: Entries, row: Function) -> Option<usize> {
+        Some(entries(row, Route::to_extension(row, self.address)?))
     }
 
-    fn undecided(self) -> Option<usize> {
-        macro_rules! entries {
+    fn undecided(self, entries: Entries) -> Option<usize> {
+        macro_rules! stand_ins {
             ($($slot:literal)*) => { [$(call_undecided::<$slot> as *const ()),*] };
         }
-        let entries = entries!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
-        let is_own = |(fetched, _): &(OnceLock<_>, _)| *fetched.get_or_init(|| self) == self;
-        Some(entries[UNDECIDED.iter().position(is_own)?] as usize)
+        let stand_ins = stand_ins!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+        let is_own = |(slot, _): &Undecided| slot.get_or_init(|| (self, entries)).0 == self;
+        Some(stand_ins[UNDECIDED.iter().position(is_own)?] as usize)
     }
 }
 
@@ -90,11 +98,11 @@ unsafe extern "system" fn call_undecided<const SLOT: usize>(
 /// A call needs a command buffer, so by now the application has opened a device.
 fn decide(slot: usize) -> usize {
     let (fetched, decided) = &UNDECIDED[slot];
-    let fetched = *fetched.wait();
+    let (fetched, entries) = *fetched.wait();
     *decided.get_or_init(|| {
         let inside = &Thread::current().inside;
         let was_inside = inside.replace(true);
-        let wrapper = std::panic::catch_unwind(|| fetched.wrapper(fetched.row()?));
+        let wrapper = std::panic::catch_unwind(|| fetched.wrapper(entries, fetched.row()?));
         inside.set(was_inside);
         wrapper.ok().flatten().unwrap_or_else(|| {
             let note = |writer: &mut Writer| writer.note(omission(fetched.function));
@@ -106,7 +114,7 @@ fn decide(slot: usize) -> usize {
 
 fn command_buffer_version(route: Route, device: u64) -> Option<u32> {
     let (function, query) = (Function::clGetDeviceInfo, CL_DEVICE_EXTENSIONS_WITH_VERSION);
-    let list = route.direct().ask(function, &[device], query).ok()?;
+    let list = Own::direct(route).ask(function, &[device], query).ok()?;
     let mut entries = list
         .chunks_exact(size_of::<cl_name_version>())
         .filter_map(|entry| entry.split_first_chunk());

@@ -5,10 +5,10 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
 use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 
-use crate::raw::{Pointer, RawCall};
-use crate::record::Thread;
-use crate::route::Route;
-use crate::system;
+use super::entries;
+use crate::call::{RawCall, Route};
+use crate::state::Thread;
+use crate::system::{self, Pointer};
 
 const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
@@ -57,7 +57,7 @@ pub unsafe extern "system" fn clInitLayer(
         .filter(|function| route.known(**function).is_some())
     {
         if let Some(slot) = slot_of(function) {
-            table[slot] = super::wrapper(function, route);
+            table[slot] = entries::wrapper(function, route);
         }
     }
     // The loader is starting inside a call of the shim's own symbol, so that is the one they lead to.

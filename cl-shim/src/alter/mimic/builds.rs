@@ -1,17 +1,16 @@
 //! Builds: a recorded one gets its recorded result, and any other the local driver's.
 
 use bstr::{BString, ByteSlice};
+use clrr_format::Handle;
 use clrr_format::api::{Arg, Function};
 use clrr_format::persona::{Event, KnownBuild, likeness};
-use clrr_format::{Handle, until_nul};
 use clrr_source::{Build, scan_includes};
 use opencl_sys::*;
 
-use super::Mimic;
 use super::machine::reply_with;
-use super::objects::Object;
-use crate::raw::RawCall;
-use crate::record::{callbacks, embedded_headers};
+use super::state::{Mimic, Object};
+use crate::call::callback::Callback;
+use crate::call::{Own, RawCall, embedded_headers};
 
 impl Mimic {
     pub(super) fn build(&'static self, call: RawCall) -> u64 {
@@ -19,7 +18,7 @@ impl Mimic {
         let Some(program) = self.objects.get(address) else {
             return call.finish(CL_INVALID_PROGRAM);
         };
-        let options = BString::from(call.named_pointer(Arg::options).text().unwrap_or_default());
+        let options = BString::from(call.text(Arg::options));
         let known = self.known_build(call, &program, &options);
         self.objects.put(
             address,
@@ -36,7 +35,6 @@ impl Mimic {
         };
 
         self.report(Event::RecordedBuild, known.call);
-        let callback = [Arg::pfn_notify, Arg::user_data].map(|name| call.named(name) as usize);
         if known.status == CL_SUCCESS {
             // Its kernels are to run here, so it is built here too.
             let mut words = call.copy_words::<{ Function::MAX_PARAMS }>();
@@ -54,10 +52,10 @@ impl Mimic {
                 );
             }
         }
-        known
-            .messages
-            .iter()
-            .for_each(|message| callbacks::tell_context(program.listener, message));
+        for message in &known.messages {
+            let text = [message.as_bytes(), b"\0"].concat();
+            program.listener.tell_context(text.as_ptr() as usize, 0, 0);
+        }
         if [
             CL_SUCCESS,
             CL_BUILD_PROGRAM_FAILURE,
@@ -65,7 +63,7 @@ impl Mimic {
         ]
         .contains(&known.status)
         {
-            callbacks::tell_build_done(callback, address as usize);
+            Callback::of(call).tell_build_done(address as usize);
         }
         call.finish(known.status)
     }
@@ -126,10 +124,7 @@ impl Mimic {
         else {
             return self.use_object(call);
         };
-        let name = call
-            .named_pointer(Arg::kernel_name)
-            .text()
-            .unwrap_or_default();
+        let name = call.text(Arg::kernel_name);
         let kernel = known.kernels.iter().find(|kernel| kernel.name == name);
         match kernel {
             _ if known.status != CL_SUCCESS => call.finish(CL_INVALID_PROGRAM_EXECUTABLE),
@@ -139,15 +134,12 @@ impl Mimic {
                 let made = self
                     .send_to_local(call)
                     .filter(|made| *made != 0 || kernel.is_none());
-                self.objects.add(
-                    call,
-                    made,
-                    Object {
-                        devices: program.devices.clone(),
-                        kernel,
-                        ..Object::default()
-                    },
-                )
+                let object = Object {
+                    devices: program.devices.clone(),
+                    kernel,
+                    ..Object::default()
+                };
+                self.objects.add(call, made, object)
             }
         }
     }
@@ -155,7 +147,7 @@ impl Mimic {
     /// The local driver makes them. Each is noted, or it would get the answers of whichever kernel
     /// had its address before.
     pub(super) fn create_all_kernels(&self, call: RawCall) -> u64 {
-        let (status, direct) = (self.use_object(call), call.route.direct());
+        let (status, direct) = (self.use_object(call), Own::direct(call.route));
         let Some(program) = self.objects.get(call.word(0)).filter(|_| status == 0) else {
             return status;
         };
@@ -169,18 +161,12 @@ impl Mimic {
             .build
             .as_ref()
             .map_or(&[][..], |&(known, _)| &known.kernels);
-        for address in call.named_pointer(Arg::kernels).elements::<usize>(count) {
-            let address = address as u64;
-            let name = direct
-                .ask(
-                    Function::clGetKernelInfo,
-                    &[address],
-                    CL_KERNEL_FUNCTION_NAME,
-                )
-                .unwrap_or_default();
+        for address in call.named_pointer(Arg::kernels).words(count) {
+            let (function, query) = (Function::clGetKernelInfo, CL_KERNEL_FUNCTION_NAME);
+            let name = direct.text(function, &[address], query);
             let object = Object {
                 devices: program.devices.clone(),
-                kernel: known.iter().find(|kernel| kernel.name == until_nul(&name)),
+                kernel: known.iter().find(|kernel| kernel.name == name),
                 ..Object::default()
             };
             self.objects.put(address, object);
@@ -191,7 +177,7 @@ impl Mimic {
     /// What the recorded driver said of a recorded build or of one of its kernels.
     pub(super) fn recorded_answer(&self, call: RawCall) -> Option<u64> {
         let (object, query) = (
-            self.objects.get(*call.words().first()?)?,
+            self.objects.get(call.subject()?)?,
             call.named(Arg::param_name) as u32,
         );
         let device = self.handle_of(

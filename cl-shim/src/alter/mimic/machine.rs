@@ -1,11 +1,12 @@
 //! The recorded platforms and devices.
 
 use clrr_format::api::{Answer, Arg, Kind, Query, split_texts};
+use clrr_format::persona::Event;
 use clrr_format::{Description, Handle};
 use opencl_sys::*;
 
-use super::{Mimic, as_answer};
-use crate::raw::RawCall;
+use super::state::Mimic;
+use crate::call::RawCall;
 
 /// Each is known to the application by the address of one of these. A loader that looks for a
 /// dispatch table there finds none, rather than a wild one.
@@ -45,27 +46,35 @@ impl Mimic {
             .map_or(0, |(address, _)| address)
     }
 
+    /// Refuses a call that neither the trace nor a local driver can answer, and reports it.
+    pub(super) fn unanswered(&self, call: RawCall) -> u64 {
+        let query = call.named(Arg::param_name) as u32;
+        let subject = call.subject().and_then(|subject| self.described(subject));
+        let about = subject.map_or_else(String::new, |subject| format!(" on {}", subject.name()));
+        let (asked, status) = match Query::find(query) {
+            Some(query) => (format!(" {}", query.name), CL_INVALID_VALUE),
+            None if query != 0 => (format!(" {query:#x}"), CL_INVALID_VALUE),
+            None => (String::new(), CL_INVALID_OPERATION),
+        };
+        let function = call.function;
+        self.report(Event::Unanswered, format_args!("{function}{asked}{about}"));
+        call.finish(status)
+    }
+
     pub(super) fn list_platforms(&self, call: RawCall) -> u64 {
-        let platforms = self
-            .persona
-            .platforms
-            .iter()
-            .map(|platform| self.address_of(platform.handle));
+        let platforms = self.persona.platforms.iter();
+        let platforms = platforms.map(|it| self.address_of(it.handle)).collect();
         list(
             call,
             Arg::platforms,
-            Ok(platforms.collect()),
+            Ok(platforms),
             CL_PLATFORM_NOT_FOUND_KHR,
         )
     }
 
     pub(super) fn list_devices(&self, call: RawCall) -> u64 {
-        list(
-            call,
-            Arg::devices,
-            self.devices_of(call.word(0), call.word(1)),
-            CL_DEVICE_NOT_FOUND,
-        )
+        let devices = self.devices_of(call.word(0), call.word(1));
+        list(call, Arg::devices, devices, CL_DEVICE_NOT_FOUND)
     }
 
     pub(super) fn devices_of(&self, platform: u64, types: u64) -> Result<Vec<u64>, i32> {
@@ -82,16 +91,9 @@ impl Mimic {
             let own = device.number(CL_DEVICE_TYPE).unwrap_or(0) & !CL_DEVICE_TYPE_DEFAULT;
             own & types != 0 || (*index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)
         };
-        let devices = self
-            .persona
-            .devices
-            .iter()
-            .filter(is_root)
-            .enumerate()
-            .filter(is_wanted);
-        Ok(devices
-            .map(|(_, device)| self.address_of(device.handle))
-            .collect())
+        let roots = self.persona.devices.iter().filter(is_root);
+        let wanted = roots.enumerate().filter(is_wanted);
+        Ok(wanted.map(|(_, it)| self.address_of(it.handle)).collect())
     }
 
     pub(super) fn describe(&self, call: RawCall, kind: Kind) -> u64 {
@@ -134,6 +136,14 @@ impl Mimic {
     }
 }
 
+/// Pointer-sized numbers as the bytes of an answer.
+pub fn as_answer(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
+    words
+        .into_iter()
+        .flat_map(|word| (word as usize).to_ne_bytes())
+        .collect()
+}
+
 pub fn reply_with(call: RawCall, reply: &Result<bstr::BString, i32>) -> u64 {
     reply
         .as_ref()
@@ -156,11 +166,9 @@ fn list(call: RawCall, name: Arg, objects: Result<Vec<u64>, i32>, if_none: i32) 
         Err(status) => call.finish(status),
         Ok(_) if is_malformed => call.finish(CL_INVALID_VALUE),
         Ok(objects) => {
-            objects
-                .iter()
-                .take(capacity)
-                .enumerate()
-                .for_each(|(index, object)| list.set(index, *object as usize));
+            for (index, object) in objects.iter().take(capacity).enumerate() {
+                list.set(index, *object as usize);
+            }
             count.set(0, objects.len() as u32);
             call.finish(if objects.is_empty() {
                 if_none

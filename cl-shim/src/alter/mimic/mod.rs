@@ -7,40 +7,12 @@ mod builds;
 mod local;
 mod machine;
 mod objects;
+mod state;
 
-use std::fmt::Display;
-use std::io::Write;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use clrr_format::api::{Class, Function::*, Kind, Returns};
 
-use clrr_format::api::{Arg, Class, Function::*, Kind, Query};
-use clrr_format::codec;
-use clrr_format::persona::{EVENTS_FILE, Event, PERSONA_FILE, Persona};
-use opencl_sys::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
-
-use self::local::{Local, LocalDevice};
-use self::objects::Objects;
-use crate::raw::RawCall;
-use crate::settings::SETTINGS;
-
-struct Mimic {
-    persona: Persona,
-    local: Local,
-    objects: Objects,
-    events: PathBuf,
-}
-
-/// `None` if the persona has gone, as it has for a process that outlives `clrr mimic`.
-static MIMIC: LazyLock<Option<Mimic>> = LazyLock::new(|| {
-    let folder = SETTINGS.mimic.as_ref()?;
-    let persona = codec::decode(&std::fs::read(folder.join(PERSONA_FILE)).ok()?).ok()?;
-    Some(Mimic {
-        persona,
-        local: Local::default(),
-        objects: Objects::default(),
-        events: folder.join(EVENTS_FILE),
-    })
-});
+use self::state::{LocalDevice, MIMIC, Mimic};
+use crate::call::{Own, RawCall, Route, Wrap};
 
 pub fn is_mimicking() -> bool {
     MIMIC.is_some()
@@ -48,7 +20,7 @@ pub fn is_mimicking() -> bool {
 
 /// The device that does the work, once there has been any.
 pub fn local_device() -> Option<LocalDevice> {
-    MIMIC.as_ref()?.local.found()
+    *MIMIC.as_ref()?.local.get()?
 }
 
 /// Whether the latest build of `program` got its result from the trace.
@@ -57,17 +29,32 @@ pub fn is_copied_build(program: u64) -> bool {
     program.is_some_and(|program| program.build.is_some())
 }
 
-pub fn handle(call: RawCall) -> Option<u64> {
-    let mimic = MIMIC.as_ref()?;
-    Some(match call.function {
-        // The local driver's own threads ask about its own device.
-        _ if call
-            .words()
-            .first()
-            .is_some_and(|subject| mimic.local.is_own(*subject)) =>
-        {
-            return None;
-        }
+/// `None` also when the local driver's own threads ask about its own device.
+fn mimic_for(call: RawCall) -> Option<&'static Mimic> {
+    let is_subject = |object| call.subject() == Some(object);
+    let is_local =
+        local_device().is_some_and(|it| is_subject(it.platform) || is_subject(it.device));
+    MIMIC.as_ref().filter(|_| !is_local)
+}
+
+/// Answers a call that fetches a function, if mimic is to.
+pub fn fetch_address(call: RawCall, wrap: Wrap) -> Option<u64> {
+    let is_fetch = call.function.returns() == Returns::Address;
+    is_fetch.then(|| Some(mimic_for(call)?.fetch_address(call, wrap)))?
+}
+
+/// For own calls along `route` to the driver that the application believes in.
+pub fn own(route: Route) -> Own {
+    let send = to_driver;
+    Own { route, send }
+}
+
+/// To the driver that the application believes in.
+pub fn to_driver(call: RawCall) -> u64 {
+    let Some(mimic) = mimic_for(call) else {
+        return call.pass_on();
+    };
+    match call.function {
         clGetPlatformIDs => mimic.list_platforms(call),
         clGetDeviceIDs => mimic.list_devices(call),
         clGetPlatformInfo => mimic.describe(call, Kind::Platform),
@@ -84,9 +71,6 @@ pub fn handle(call: RawCall) -> Option<u64> {
         | clGetDeviceIDsFromD3D11KHR
         | clGetDeviceIDsFromDX9MediaAdapterKHR => mimic.unanswered(call),
         clCreateContext | clCreateContextFromType => mimic.create_context(call),
-        clGetExtensionFunctionAddress | clGetExtensionFunctionAddressForPlatform => {
-            mimic.fetch_address(call)
-        }
         clGetKernelSuggestedLocalWorkSize => mimic.suggest_local_size(call),
         clBuildProgram | clCompileProgram => mimic.build(call),
         clCreateKernel => mimic.create_kernel(call),
@@ -96,53 +80,5 @@ pub fn handle(call: RawCall) -> Option<u64> {
             .or_else(|| mimic.answer_about_object(call))
             .unwrap_or_else(|| mimic.use_object(call)),
         _ => mimic.use_object(call),
-    })
-}
-
-impl Mimic {
-    fn report(&self, event: Event, subject: impl Display) {
-        let line = format!(
-            "{}{}\n",
-            event as u8 as char,
-            subject.to_string().replace('\n', " ")
-        );
-        let _ = std::fs::File::options()
-            .append(true)
-            .open(&self.events)
-            .and_then(|mut events| events.write_all(line.as_bytes()));
     }
-
-    /// Refuses a call that neither the trace nor a local driver can answer, and reports it.
-    fn unanswered(&self, call: RawCall) -> u64 {
-        let query = call.named(Arg::param_name) as u32;
-        let subject = call
-            .words()
-            .first()
-            .and_then(|subject| self.described(*subject));
-        let about = subject.map_or_else(String::new, |subject| format!(" on {}", subject.name()));
-        match Query::find(query) {
-            Some(query) => self.report(
-                Event::Unanswered,
-                format_args!("{} {}{about}", call.function, query.name),
-            ),
-            None if query != 0 => self.report(
-                Event::Unanswered,
-                format_args!("{} {query:#x}{about}", call.function),
-            ),
-            None => self.report(Event::Unanswered, format_args!("{}{about}", call.function)),
-        }
-        call.finish(if query == 0 {
-            CL_INVALID_OPERATION
-        } else {
-            CL_INVALID_VALUE
-        })
-    }
-}
-
-/// Pointer-sized numbers as the bytes of an answer.
-fn as_answer(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
-    words
-        .into_iter()
-        .flat_map(|word| (word as usize).to_ne_bytes())
-        .collect()
 }

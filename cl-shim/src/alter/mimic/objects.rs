@@ -1,63 +1,13 @@
 //! Contexts, queues, programs, kernels and semaphores, and the recorded devices that each is for.
 
-use std::sync::{Arc, Mutex};
-
-use bstr::BString;
 use clrr_format::api::{Arg, Class, Function, Kind, Property, Returns};
-use clrr_format::persona::{KnownBuild, KnownKernel};
 use opencl_sys::*;
-use rustc_hash::FxHashMap;
 
-use super::{Mimic, as_answer};
-use crate::raw::{RawCall, out};
-use crate::record::{lock, source_strings, structure};
-
-#[derive(Clone, Default)]
-pub struct Object {
-    pub devices: Vec<u64>,
-    /// Whether it exists only here.
-    pub is_stand_in: bool,
-    /// A context's properties as the application gave them.
-    pub properties: Vec<u64>,
-    /// The function and data of its context's callback.
-    pub listener: [usize; 2],
-    pub strings: Option<Arc<[BString]>>,
-    /// The recorded build that a program's latest build was, and the options that it was given.
-    pub build: Option<(&'static KnownBuild, BString)>,
-    pub kernel: Option<&'static KnownKernel>,
-}
-
-/// By address. When the driver reuses one, the new object replaces the old.
-#[derive(Default)]
-pub struct Objects(Mutex<FxHashMap<u64, Arc<Object>>>);
-
-impl Objects {
-    pub fn get(&self, address: u64) -> Option<Arc<Object>> {
-        lock(&self.0).get(&address).cloned()
-    }
-
-    pub fn put(&self, address: u64, object: Object) {
-        lock(&self.0).insert(address, object.into());
-    }
-
-    /// Takes note of what a call made, or makes a stand-in if the local driver was not asked.
-    pub fn add(&self, call: RawCall, made: Option<u64>, object: Object) -> u64 {
-        let address = made.unwrap_or_else(|| {
-            call.finish(CL_SUCCESS);
-            out(Box::leak(Box::new(0_usize)))
-        });
-        if address != 0 {
-            self.put(
-                address,
-                Object {
-                    is_stand_in: made.is_none(),
-                    ..object
-                },
-            );
-        }
-        address
-    }
-}
+use super::machine::as_answer;
+use super::state::{Mimic, Object};
+use crate::call::callback::Callback;
+use crate::call::{Own, RawCall, Route, source_strings, structure};
+use crate::system::out;
 
 impl Mimic {
     pub(super) fn create_context(&self, call: RawCall) -> u64 {
@@ -94,38 +44,31 @@ impl Mimic {
             }
             Ok(devices) => devices,
         };
-        let listener = [Arg::pfn_notify, Arg::user_data].map(|name| call.named(name));
+        let listener = Callback::of(call);
         let mut first = [devices[0] as usize];
         let words = [
             call.word(0),
             1,
             out(&mut first),
-            listener[0],
-            listener[1],
+            listener.function as u64,
+            listener.user_data as u64,
             call.named(Arg::errcode_ret),
         ];
         // SAFETY: these are the application's own arguments, around a list of one device.
         let made = self
             .send_to_local(unsafe { RawCall::new(Function::clCreateContext, call.route, &words) });
-        let listener = listener.map(|word| word as usize);
-        self.objects.add(
-            call,
-            made,
-            Object {
-                devices,
-                properties,
-                listener,
-                ..Object::default()
-            },
-        )
+        let context = Object {
+            devices,
+            properties,
+            listener,
+            ..Object::default()
+        };
+        self.objects.add(call, made, context)
     }
 
     /// Sends a call to the local driver, and follows what it creates.
     pub(super) fn use_object(&self, call: RawCall) -> u64 {
-        let subject = call
-            .words()
-            .first()
-            .and_then(|subject| self.objects.get(*subject));
+        let subject = call.subject().and_then(|it| self.objects.get(it));
         let takes_stand_in = call.words().iter().any(|word| {
             self.objects
                 .get(*word)
@@ -156,12 +99,10 @@ impl Mimic {
                 ]
                 .concat();
 
-                (0..listed.len())
-                    .filter(|_| result != Some(0))
-                    .for_each(|index| {
-                        call.named_pointer(Arg::binary_status)
-                            .set(index, CL_SUCCESS)
-                    });
+                if result != Some(0) {
+                    let statuses = call.named_pointer(Arg::binary_status);
+                    (0..listed.len()).for_each(|index| statuses.set(index, CL_SUCCESS));
+                }
                 let object = Object {
                     devices: if listed.is_empty() {
                         parent.devices.clone()
@@ -180,14 +121,36 @@ impl Mimic {
         }
     }
 
+    /// The recorded machine may have OpenCL 3.1 and this one not. A loader would call through the
+    /// driver's table all the same.
+    pub(super) fn suggest_local_size(&self, call: RawCall) -> u64 {
+        let Some(local) = self.local_device(call.route) else {
+            return self.unanswered(call);
+        };
+        let direct = Own::direct(call.route);
+        let twin = Function::clGetKernelSuggestedLocalWorkSizeKHR;
+        let mut name = [twin.name().as_bytes(), &[0]].concat();
+        let fetch = Function::clGetExtensionFunctionAddressForPlatform;
+        let address = direct.call(fetch, &[local.platform, out(&mut name[..])]) as usize;
+        if address != 0
+            && let Some(route) = Route::to_extension(twin, address)
+        {
+            // SAFETY: the two functions take the same arguments.
+            return self.use_object(unsafe { RawCall::new(twin, route, call.words()) });
+        }
+        match direct.ask(
+            Function::clGetPlatformInfo,
+            &[local.platform],
+            CL_PLATFORM_VERSION,
+        ) {
+            Ok(version) if version[..] >= b"OpenCL 3.1"[..] => self.use_object(call),
+            _ => self.unanswered(call),
+        }
+    }
+
     /// The queries whose answers name devices, or have an entry for each.
     pub(super) fn answer_about_object(&self, call: RawCall) -> Option<u64> {
-        let object = self.objects.get(*call.words().first()?)?;
-        let local_sizes = || {
-            call.route
-                .direct()
-                .objects(call.function, &[call.word(0)], CL_PROGRAM_BINARY_SIZES)
-        };
+        let object = self.objects.get(call.subject()?)?;
         let answer = match (call.function, call.named(Arg::param_name) as u32) {
             (Function::clGetContextInfo, CL_CONTEXT_DEVICES)
             | (Function::clGetProgramInfo, CL_PROGRAM_DEVICES)
@@ -204,12 +167,11 @@ impl Mimic {
             }
             // The local driver writes one binary, which is the first device's.
             (Function::clGetProgramInfo, CL_PROGRAM_BINARY_SIZES) if !object.is_stand_in => {
-                as_answer(
-                    local_sizes()
-                        .into_iter()
-                        .chain(std::iter::repeat(0))
-                        .take(object.devices.len()),
-                )
+                let direct = Own::direct(call.route);
+                let mut sizes =
+                    direct.objects(call.function, &[call.word(0)], CL_PROGRAM_BINARY_SIZES);
+                sizes.resize(object.devices.len(), 0);
+                as_answer(sizes)
             }
             _ => return None,
         };

@@ -5,11 +5,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::*};
 
-use clrr_format::Handle;
 use clrr_format::api::Kind;
-
-use super::facts::Facts;
-use super::lock;
+use clrr_format::{Handle, lock};
 
 const FIRST_CAPACITY: usize = 1024;
 
@@ -69,7 +66,6 @@ impl Counts {
 pub struct Handles {
     table: AtomicPtr<Table>,
     counts: Mutex<Counts>,
-    pub facts: Facts,
 }
 
 impl Default for Handles {
@@ -77,7 +73,6 @@ impl Default for Handles {
         Handles {
             table: AtomicPtr::new(Table::leak(FIRST_CAPACITY)),
             counts: Mutex::default(),
-            facts: Facts::default(),
         }
     }
 }
@@ -123,11 +118,8 @@ impl Handles {
         counts.addresses += usize::from(table.put(address, handle.0));
         if counts.addresses > table.0.len() / 2 {
             let larger = Table::leak(table.0.len() * 2);
-            for slot in table
-                .0
-                .iter()
-                .filter(|slot| slot.address.load(Relaxed) != 0)
-            {
+            let is_used = |slot: &&Slot| slot.address.load(Relaxed) != 0;
+            for slot in table.0.iter().filter(is_used) {
                 larger.put(slot.address.load(Relaxed), slot.handle.load(Relaxed));
             }
             self.table.store(larger, Release);

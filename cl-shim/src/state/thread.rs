@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Recorder, Writer, lock};
+use super::{Writer, start};
+use crate::system;
 
 /// It has no destructor, so it still works for calls made while the thread or process ends.
 pub struct Thread {
@@ -23,7 +25,7 @@ struct AtThreadExit;
 
 impl Drop for AtThreadExit {
     fn drop(&mut self) {
-        Thread::current().writer.take().into_iter().for_each(retire);
+        Thread::current().replace_writer(None);
     }
 }
 
@@ -40,8 +42,10 @@ thread_local! {
     static AT_THREAD_EXIT: AtThreadExit = const { AtThreadExit };
 }
 
-fn retire(writer: &'static mut Writer) {
-    lock(&writer.recorder.idle).push(writer);
+/// In the child of a fork: the writer's chunk is still the parent's.
+extern "C" fn forget_parent() {
+    Thread::current().writer.set(None);
+    Thread::current().number.set(0);
 }
 
 impl Thread {
@@ -64,15 +68,17 @@ impl Thread {
 
     #[cold]
     fn find_writer(&self) -> Option<&'static mut Writer> {
-        let recorder = Recorder::get()?;
+        let (recorder, idle) = start::recording()?;
         if !self.in_callback.get() && recorder.described.is_called_by_a_driver() {
             return None;
         }
         if self.number.get() == 0 {
+            static WATCH_FORKS: Once = Once::new();
+            WATCH_FORKS.call_once(|| system::on_fork(forget_parent));
             self.number.set(recorder.threads.fetch_add(1, Relaxed) + 1);
             let _ = AT_THREAD_EXIT.try_with(|_| {});
         }
-        let writer = recorder.idle_writer();
+        let writer = Writer::take(recorder, idle);
         writer.set_thread(self.number.get());
         Some(writer)
     }
@@ -80,6 +86,12 @@ impl Thread {
     #[inline(always)]
     pub fn return_writer(&self, writer: &'static mut Writer) {
         self.writer.set(Some(writer));
+    }
+
+    fn replace_writer(&self, writer: Option<&'static mut Writer>) {
+        if let Some(old) = self.writer.replace(writer) {
+            old.retire();
+        }
     }
 
     /// Runs the shim's part of a callback, then the application's, whose calls are its own again.
@@ -94,18 +106,12 @@ impl Thread {
                 self.return_writer(writer);
             }
         }));
-        noted.unwrap_or_else(|_| Recorder::stop_after_fault());
+        noted.unwrap_or_else(|_| start::stop_after_fault());
         self.inside.set(false);
         application();
         // A driver's thread must not keep a writer, or its own calls would be recorded.
-        self.writer.replace(own_writer).into_iter().for_each(retire);
+        self.replace_writer(own_writer);
         self.inside.set(was_inside);
         self.in_callback.set(was_in_callback);
-    }
-
-    /// In the child of a fork: the writer's chunk is still the parent's.
-    pub fn forget(&self) {
-        self.writer.set(None);
-        self.number.set(0);
     }
 }

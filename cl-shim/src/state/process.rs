@@ -9,7 +9,7 @@ use clrr_format::api::Function;
 use clrr_format::{Process, Surroundings, TraceFile, machine_token, settings};
 
 use super::clock::Clock;
-use crate::route::Route;
+use crate::call::Route;
 use crate::settings::SETTINGS;
 use crate::system;
 

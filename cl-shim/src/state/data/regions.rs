@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use clrr_format::api::{Role, Shape};
-use clrr_format::{Handle, Value};
+use clrr_format::{Handle, Value, lock};
 use opencl_sys::CL_MEM_USE_HOST_PTR;
 use rustc_hash::FxHashMap;
 
-use crate::raw::{Pointer, RawCall};
-use crate::record::{Thread, lock};
+use crate::call::RawCall;
+use crate::system::Pointer;
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -40,11 +40,19 @@ pub struct Regions {
 /// The mappings of one region, oldest first, each with the thread that made it.
 type Stack = Vec<(u32, Mapping)>;
 
-/// The mapping that an unmap ends: this thread's latest, or else anyone's.
-fn next_to_end(stack: &Stack) -> Option<usize> {
-    let thread = Thread::current().number();
+/// The mapping that an unmap ends: its own thread's latest, or else anyone's.
+fn next_to_end(stack: &Stack, thread: u32) -> Option<usize> {
     let own = stack.iter().rposition(|(maker, _)| *maker == thread);
     own.or(stack.len().checked_sub(1))
+}
+
+/// An entry of a list of addresses: the object that holds it, and the offset into that.
+pub fn as_pair(address: u64, located: Option<(Handle, u64)>) -> [u64; 2] {
+    match located {
+        Some((object, offset)) => [object.0, offset],
+        None if address == 0 => [Handle::NULL.0, 0],
+        None => [Handle::UNKNOWN.0, 0],
+    }
 }
 
 impl Regions {
@@ -94,43 +102,28 @@ impl Regions {
     }
 
     pub fn pointers(&self, addresses: impl Iterator<Item = usize>) -> Value {
-        let outside = |address| {
-            (
-                if address == 0 {
-                    Handle::NULL
-                } else {
-                    Handle::UNKNOWN
-                },
-                0,
-            )
-        };
-        let located =
-            addresses.map(|address| self.locate(address).unwrap_or_else(|| outside(address)));
-        Value::List(
-            located
-                .flat_map(|(handle, offset)| [handle.0, offset])
-                .collect(),
-        )
+        let pairs = addresses.flat_map(|address| as_pair(address as u64, self.locate(address)));
+        Value::List(pairs.collect())
     }
 
-    pub fn add_mapping(&self, object: u64, pointer: Pointer, mapping: Mapping) {
+    pub fn add_mapping(&self, thread: u32, object: u64, pointer: Pointer, mapping: Mapping) {
         lock(&self.mappings)
             .entry((object, pointer.address()))
             .or_default()
-            .push((Thread::current().number(), mapping));
+            .push((thread, mapping));
     }
 
     /// The mapping that an unmap of this address ends.
-    pub fn mapping(&self, object: u64, pointer: Pointer) -> Option<Mapping> {
+    pub fn mapping(&self, thread: u32, object: u64, pointer: Pointer) -> Option<Mapping> {
         let mappings = lock(&self.mappings);
         let stack = mappings.get(&(object, pointer.address()))?;
-        Some(stack[next_to_end(stack)?].1)
+        Some(stack[next_to_end(stack, thread)?].1)
     }
 
-    pub fn remove_mapping(&self, object: u64, pointer: Pointer) {
+    pub fn remove_mapping(&self, thread: u32, object: u64, pointer: Pointer) {
         let (mut mappings, key) = (lock(&self.mappings), (object, pointer.address()));
         if let Some(stack) = mappings.get_mut(&key)
-            && let Some(index) = next_to_end(stack)
+            && let Some(index) = next_to_end(stack, thread)
         {
             stack.remove(index);
             if stack.is_empty() {

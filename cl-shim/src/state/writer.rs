@@ -1,16 +1,22 @@
 //! One thread's two streams: what must stay, and what may give way to newer calls.
 
+use std::sync::Mutex;
+
 use clrr_format::api::{Function, Keep};
 use clrr_format::codec::Encoder;
-use clrr_format::{Need, Note, Stream};
+use clrr_format::{Need, Note, Stream, lock};
 
 use super::Recorder;
+
+/// Those that no thread is using.
+pub type IdleWriters = Mutex<Vec<&'static mut Writer>>;
 
 pub struct Writer {
     pub recorder: &'static Recorder,
     /// New platforms and devices, to be described before the call under way returns. After that,
     /// the application may release a sub-device.
     pub undescribed: Vec<u64>,
+    idle: &'static IdleWriters,
     rolling: Stream,
     kept: Stream,
     /// Whether the call under way is in `kept`.
@@ -23,21 +29,24 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(recorder: &'static Recorder) -> Writer {
-        let (rolling, kept) = (
-            recorder.output.rolling_stream(),
-            recorder.output.kept_stream(),
-        );
-        Writer {
+    /// An idle one, or else a new one.
+    pub fn take(recorder: &'static Recorder, idle: &'static IdleWriters) -> &'static mut Writer {
+        let new = || Writer {
             recorder,
             undescribed: Vec::new(),
-            rolling,
-            kept,
+            idle,
+            rolling: recorder.output.rolling_stream(),
+            kept: recorder.output.kept_stream(),
             is_kept: false,
             need: Need::Ordinary,
             time: 0,
             notes: Vec::new(),
-        }
+        };
+        lock(idle).pop().unwrap_or_else(|| Box::leak(new().into()))
+    }
+
+    pub fn retire(&'static mut self) {
+        lock(self.idle).push(self);
     }
 
     pub fn set_thread(&mut self, thread: u32) {
@@ -72,6 +81,14 @@ impl Writer {
         self.recorder.output.catch_up(self.need, streams);
     }
 
+    #[inline(always)]
+    fn stream(&mut self, is_kept: bool) -> &mut Stream {
+        match is_kept {
+            true => &mut self.kept,
+            false => &mut self.rolling,
+        }
+    }
+
     /// No two records get the same time, as that is what orders the two streams.
     #[inline(always)]
     fn next_time(&mut self) -> u64 {
@@ -88,12 +105,8 @@ impl Writer {
         };
         self.is_kept = self.need != Need::Ordinary;
         let time = self.next_time();
-        let stream = if self.is_kept {
-            &mut self.kept
-        } else {
-            &mut self.rolling
-        };
-        self.recorder.attempt(
+        let (recorder, stream) = (self.recorder, self.stream(self.is_kept));
+        recorder.attempt(
             #[inline(always)]
             || stream.enter(function, time, arguments),
         );
@@ -102,12 +115,8 @@ impl Writer {
 
     #[inline(always)]
     pub fn leave(&mut self, time: u64, status: i32, outputs: impl Fn(&mut Encoder)) {
-        let stream = if self.is_kept {
-            &mut self.kept
-        } else {
-            &mut self.rolling
-        };
-        self.recorder.attempt(
+        let (recorder, stream) = (self.recorder, self.stream(self.is_kept));
+        recorder.attempt(
             #[inline(always)]
             || stream.leave(time, status, outputs),
         );
@@ -157,12 +166,8 @@ impl Writer {
                 _ => Need::Ordinary,
             });
             let time = self.next_time();
-            let stream = if is_kept {
-                &mut self.kept
-            } else {
-                &mut self.rolling
-            };
-            self.recorder.attempt(|| stream.note(time, &note));
+            let (recorder, stream) = (self.recorder, self.stream(is_kept));
+            recorder.attempt(|| stream.note(time, &note));
         }
         self.notes = notes;
     }

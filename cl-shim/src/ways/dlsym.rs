@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clrr_format::api::Function;
 
-use super::libraries::is_in_loader;
-use crate::record::Thread;
-use crate::route::Route;
-use crate::ways;
+use super::entries;
+use crate::call::Route;
+use crate::state::Thread;
+use crate::system::is_in_loader;
 
 /// The real `dlsym` searches from whoever called it, so this jumps to it rather than calls it.
 ///
@@ -17,7 +17,7 @@ use crate::ways;
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void {
-    crate::system::jump_to_result_of!(choose)
+    jump_to_result_of!(choose)
 }
 
 unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> usize {
@@ -64,7 +64,7 @@ unsafe extern "C" fn look_up_and_wrap(handle: *mut c_void, name: *const c_char) 
         }
         let route =
             Route::to_loader(|function| Some(look_up(&CString::new(function.name()).ok()?)))?;
-        Some(ways::wrapper(function, route))
+        Some(entries::wrapper(function, route))
     });
     // Last, so that `dlerror` speaks of the application's own look-up.
     let address = look_up(name);

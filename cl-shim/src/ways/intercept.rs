@@ -6,10 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use clrr_format::api::{Class, Function, Keep};
 use opencl_sys::CL_OUT_OF_HOST_MEMORY;
 
-use crate::alter;
-use crate::raw::RawCall;
-use crate::record::{self, Recorder, Thread};
-use crate::route::Route;
+use crate::call::{RawCall, Route, Wrap};
+use crate::state::{self, Thread};
+use crate::{alter, record};
 
 /// Whether applications make such calls by the million. Those get code of their own, in which
 /// the table's roles are resolved at compile time; the others share one copy.
@@ -28,12 +27,14 @@ const fn is_frequent(function: Function) -> bool {
 pub unsafe fn intercept<const ROW: usize, const COUNT: usize>(
     route: Route,
     words: &[u64; COUNT],
+    wrap: Wrap,
 ) -> u64 {
     // SAFETY: by this function's contract.
     let call = move || unsafe { RawCall::new(const { Function::ALL[ROW] }, route, words) };
     if const { is_frequent(Function::ALL[ROW]) } {
         handle::<COUNT>(
             call,
+            wrap,
             #[inline(always)]
             |call| match call
                 .route
@@ -46,13 +47,15 @@ pub unsafe fn intercept<const ROW: usize, const COUNT: usize>(
             },
         )
     } else {
-        handle_any(call())
+        handle_any(call(), wrap)
     }
 }
 
 #[inline(never)]
-fn handle_any(call: RawCall) -> u64 {
-    handle::<{ Function::MAX_PARAMS }>(|| call, alter::forward)
+fn handle_any(call: RawCall, wrap: Wrap) -> u64 {
+    let forward =
+        |call: RawCall| alter::fetch_address(call, wrap).unwrap_or_else(|| alter::forward(call));
+    handle::<{ Function::MAX_PARAMS }>(|| call, wrap, forward)
 }
 
 /// How far a call had got, should the shim's own code fail.
@@ -67,6 +70,7 @@ enum Progress {
 #[inline(always)]
 fn handle<'a, const COUNT: usize>(
     call: impl Fn() -> RawCall<'a> + Copy,
+    wrap: Wrap,
     forward: impl Fn(RawCall) -> u64 + Copy,
 ) -> u64 {
     let thread = Thread::current();
@@ -87,7 +91,7 @@ fn handle<'a, const COUNT: usize>(
             let Some(writer) = thread.take_writer() else {
                 return record::unrecorded(call(), send);
             };
-            let result = record::call::<COUNT>(writer, call(), send);
+            let result = record::call::<COUNT>(writer, call(), send, wrap);
             thread.return_writer(writer);
             result
         },
@@ -100,7 +104,7 @@ fn handle<'a, const COUNT: usize>(
 /// A fault in the shim ends the recording, and the application gets its call all the same.
 #[cold]
 fn recover(call: RawCall, progress: Progress) -> u64 {
-    Recorder::stop_after_fault();
+    state::stop_after_fault();
     match progress {
         Progress::NotSent => call.pass_on(),
         Progress::Sent => call.finish(CL_OUT_OF_HOST_MEMORY),

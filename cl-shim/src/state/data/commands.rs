@@ -136,6 +136,11 @@ impl Commands {
         commands.cloned().collect()
     }
 
+    /// Whether some command has yet to write part of `area`.
+    pub fn will_write(&self, area: Area) -> bool {
+        self.overlapping(area, true).next().is_some()
+    }
+
     /// Those that will write part of `area`, or with `are_writers` false, read it.
     pub fn overlapping(
         &self,

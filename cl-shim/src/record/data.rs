@@ -2,38 +2,36 @@
 //!
 //! They are read after the driver has accepted the call, which shows that the memory exists.
 
-mod area;
-mod command;
-mod commands;
-mod pending;
-mod regions;
+use std::sync::atomic::Ordering::Relaxed;
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-
-use clrr_format::api::{Arg, Arguments, Class, Function, Kind, Role, Shape};
-use clrr_format::{Handle, Value, limits};
+use clrr_format::api::{Arg, Arguments, Class, Function, ImageKind, Kind, Role, Shape};
+use clrr_format::{Handle, Value, limits, lock};
 use opencl_sys::*;
-use rustc_hash::FxHashSet;
 
-use self::area::Area;
-use self::command::{Awaited, Command};
-use self::pending::{Pending, Wanted};
-use self::regions::{Mapping, Regions};
-use crate::raw::RawCall;
-use crate::record::{Outcome, Recorder, Writer, lock};
+use super::pending::{self, Wanted};
+use super::store::store;
+use crate::alter;
+use crate::call::{Outcome, Own, RawCall, structure};
 use crate::settings::SETTINGS;
+use crate::state::data::{Area, Awaited, Command, Data, Mapping};
+use crate::state::{Recorder, Thread, Writer};
 
-pub use self::regions::Allocation;
+impl Arguments for RawCall<'_> {
+    fn number(&self, position: usize) -> u64 {
+        self.word(position)
+    }
 
-#[derive(Default)]
-pub struct Data {
-    pub regions: Regions,
-    pub pending: Pending,
-    tickets: AtomicU64,
-    /// While a user event is unset, the application may still be filling a write's memory.
-    open_user_events: Mutex<FxHashSet<u64>>,
-    is_full: AtomicBool,
+    fn numbers<const N: usize>(&self, position: usize) -> Option<[u64; N]> {
+        structure(*self, position)?.first_chunk().copied()
+    }
+
+    fn image(&self, position: usize) -> Option<ImageKind> {
+        let (own, image) = (alter::own(self.route), [self.word(position)]);
+        Some(ImageKind {
+            object_type: own.number(Function::clGetMemObjectInfo, &image, CL_MEM_TYPE)? as u32,
+            element_size: own.number(Function::clGetImageInfo, &image, CL_IMAGE_ELEMENT_SIZE)?,
+        })
+    }
 }
 
 /// Whether the shim needs the event of this call.
@@ -44,43 +42,32 @@ pub fn follows(call: RawCall) -> bool {
     }
 }
 
-fn collect_finished(writer: &mut Writer) {
-    writer.recorder.data.pending.collect(writer, Wanted::All);
-}
-
 /// A driver is done with some memory, and so with whichever commands used it.
 pub fn after_memory_is_freed(writer: &mut Writer) {
-    let pending = &writer.recorder.data.pending;
-    pending.watch_all(None);
-    pending.collect(writer, Wanted::Transfers);
-}
-
-pub fn before_user_event(writer: &mut Writer) {
-    writer.recorder.data.pending.refresh_gated(writer);
+    lock(&writer.recorder.data.pending).watch_all(None);
+    pending::collect(writer, Wanted::Transfers);
 }
 
 /// The input attachment of an unmap: what the application could have written.
 pub fn before_unmap(writer: &mut Writer, call: RawCall) -> Value {
     let (data, pointer) = (&writer.recorder.data, call.named_pointer(Arg::ptr));
-    let Some(mapping) = data
-        .regions
-        .mapping(call.named(Arg::memobj), pointer)
-        .filter(|_| SETTINGS.data)
-    else {
+    let (thread, object) = (Thread::current().number(), call.named(Arg::memobj));
+    let mapping = data.regions.mapping(thread, object, pointer);
+    let Some(mapping) = mapping.filter(|_| SETTINGS.data) else {
         return Value::Null;
     };
-    collect_finished(writer);
+    pending::collect(writer, Wanted::All);
     let Some(shape) = mapping.shape else {
         return Value::Opaque;
     };
     // The memory is about to go. If the map itself is not over, nothing can have been written.
     let area = Area { pointer, shape };
-    let unfinished = data.pending.supersede(writer, area);
+    let unfinished = pending::supersede(writer, area);
     match mapping.event {
         _ if !mapping.is_writable => Value::Null,
         Some(event) if unfinished.contains(&event) => Value::Null,
         _ if !unfinished.is_empty() => Value::Opaque,
-        _ => area.store(writer),
+        _ => store(writer, area),
     }
 }
 
@@ -105,12 +92,10 @@ pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Va
     }
     let (value, awaited) = match call.function.class() {
         Class::Map => after_map(writer, outcome, object),
-        Class::Launch if follows(call) => (
-            None,
-            Some(Awaited::Time {
-                kernel: recorder.handles.get(call.named(Arg::kernel)),
-            }),
-        ),
+        Class::Launch if follows(call) => {
+            let kernel = recorder.handles.get(call.named(Arg::kernel));
+            (None, Some(Awaited::Time { kernel }))
+        }
         _ => after_transfer(writer, call),
     };
     follow(writer, outcome, awaited);
@@ -121,12 +106,14 @@ pub fn after(writer: &mut Writer, outcome: Outcome, object: Handle) -> Option<Va
 /// does not count: it supersedes what it overwrites before anything is collected.
 fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
     use Function::*;
-    let (pending, call) = (&writer.recorder.data.pending, outcome.call);
+    let (commands, call) = (&writer.recorder.data.pending, outcome.call);
     // The list of a call that was refused need not exist.
     if [0, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST].contains(&outcome.status) {
         let lists = [Arg::wait_list, Arg::events].map(|name| call.objects(name));
         if lists.iter().any(|list| !list.is_empty()) {
-            pending.watch(lists.into_iter().flatten());
+            // Something waits for these events, so its end will tell of theirs.
+            let mut commands = lock(commands);
+            lists.iter().flatten().for_each(|it| commands.watch(*it));
         }
     }
     match call.function {
@@ -135,8 +122,8 @@ fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
         | clEnqueueMarkerWithWaitList
         | clEnqueueBarrierWithWaitList
         | clFinish
-        | clReleaseCommandQueue => pending.watch_all(Some(call.word(0))),
-        clMemBlockingFreeINTEL => pending.watch_all(None),
+        | clReleaseCommandQueue => lock(commands).watch_all(Some(call.word(0))),
+        clMemBlockingFreeINTEL => lock(commands).watch_all(None),
         _ => {}
     }
     let says_it_is_over = || match call.function {
@@ -149,7 +136,7 @@ fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
     };
     let is_blocking = call.function.position_of(Role::Blocking).is_some() && !follows(call);
     if outcome.status == 0 && says_it_is_over() {
-        pending.collect_after_poll(writer, call.word(0));
+        pending::collect_after_poll(writer, call.word(0));
     } else if (is_blocking && !reads_back(call))
         || call.function.class() == Class::Wait
         || matches!(
@@ -157,15 +144,13 @@ fn collect_what_is_revealed(writer: &mut Writer, outcome: Outcome) {
             clMemBlockingFreeINTEL | clReleaseCommandQueue
         )
     {
-        collect_finished(writer);
+        pending::collect(writer, Wanted::All);
     }
 }
 
 fn reads_back(call: RawCall) -> bool {
-    call.function
-        .params()
-        .iter()
-        .any(|param| param.role.is_read_back())
+    let params = call.function.params();
+    params.iter().any(|param| param.role.is_read_back())
 }
 
 type Captured = (Option<Value>, Option<Awaited>);
@@ -185,36 +170,33 @@ fn when_over(data: &Data, is_input: bool, area: Area) -> Captured {
 
 /// Whether the call writes its host memory, and where that is if its arguments say so.
 fn host_memory(data: &Data, call: RawCall) -> Option<(bool, Option<Area>)> {
-    call.function
-        .params()
-        .iter()
-        .enumerate()
-        .find_map(|(position, param)| {
-            let (extent, pointer) = (param.role.extent()?, call.pointer(position));
-            if pointer.is_null() || data.regions.in_place_of_host(call, position).is_some() {
-                return None;
-            }
-            let area = extent.shape(&call).map(|shape| Area { pointer, shape });
-            Some((param.role.is_read_back(), area))
-        })
+    let mut params = call.function.params().iter().enumerate();
+    params.find_map(|(position, param)| {
+        let (extent, pointer) = (param.role.extent()?, call.pointer(position));
+        if pointer.is_null() || data.regions.in_place_of_host(call, position).is_some() {
+            return None;
+        }
+        let area = extent.shape(&call).map(|shape| Area { pointer, shape });
+        Some((param.role.is_read_back(), area))
+    })
 }
 
 fn after_transfer(writer: &mut Writer, call: RawCall) -> Captured {
     let data = &writer.recorder.data;
     let (host, is_blocking) = (host_memory(data, call), !follows(call));
     if let Some((true, Some(area))) = host {
-        data.pending.supersede(writer, area);
+        pending::supersede(writer, area);
     }
     if is_blocking && reads_back(call) {
-        collect_finished(writer);
+        pending::collect(writer, Wanted::All);
     }
     let Some((is_read_back, Some(area))) = host else {
         return (host.map(|_| Value::Opaque), None);
     };
-    if !is_blocking && (is_read_back || data.pending.will_write(area)) {
+    if !is_blocking && (is_read_back || lock(&data.pending).will_write(area)) {
         return when_over(data, !is_read_back, area);
     }
-    let bytes = area.store(writer);
+    let bytes = store(writer, area);
     if is_blocking || lock(&data.open_user_events).is_empty() {
         (Some(bytes), None)
     } else {
@@ -236,21 +218,17 @@ fn after_map(writer: &mut Writer, outcome: Outcome, handle: Handle) -> Captured 
     let (flags, is_blocking) = (call.named(Arg::map_flags), !follows(call));
     let is_writable = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0 || flags == 0;
     let event = (!is_blocking).then(|| event_of(outcome));
-    recorder.data.regions.add_mapping(
-        object,
-        pointer,
-        Mapping {
-            handle,
-            shape,
-            is_writable,
-            event,
-        },
-    );
-    match (
-        shape.map(|shape| Area { pointer, shape }),
-        flags & CL_MAP_READ != 0,
-    ) {
-        (Some(area), true) if is_blocking => (Some(area.store(writer)), None),
+    let mapping = Mapping {
+        handle,
+        shape,
+        is_writable,
+        event,
+    };
+    let (regions, thread) = (&recorder.data.regions, Thread::current().number());
+    regions.add_mapping(thread, object, pointer, mapping);
+    let area = shape.map(|shape| Area { pointer, shape });
+    match (area, flags & CL_MAP_READ != 0) {
+        (Some(area), true) if is_blocking => (Some(store(writer, area)), None),
         (Some(area), true) => when_over(&recorder.data, false, area),
         (Some(area), false) if !is_blocking => (
             None,
@@ -268,7 +246,7 @@ fn mapped_shape(call: RawCall) -> Option<Shape> {
     let Some(region) = call.function.position(Arg::region) else {
         return Shape::linear(call.named(Arg::size));
     };
-    let pitch = |name| call.named_pointer(name).get::<usize>(0).unwrap_or(0) as u64;
+    let pitch = |name| call.named_pointer(name).word(0);
     Shape::image(
         call.image(1)?,
         call.numbers(region)?,
@@ -278,12 +256,12 @@ fn mapped_shape(call: RawCall) -> Option<Shape> {
 }
 
 fn event_of(outcome: Outcome) -> u64 {
-    outcome.sent.named_pointer(Arg::event).pointer(0).address() as u64
+    outcome.sent.named_pointer(Arg::event).word(0)
 }
 
 /// Keeps a reference to the call's event if something is awaited, and otherwise none.
 fn follow(writer: &mut Writer, outcome: Outcome, awaited: Option<Awaited>) {
-    let (call, own) = (outcome.call, outcome.call.route.direct());
+    let (call, own) = (outcome.call, Own::direct(outcome.call.route));
     let Some(position) = call.function.position_of(Role::OutHandle(Kind::Event)) else {
         return;
     };
@@ -297,7 +275,7 @@ fn follow(writer: &mut Writer, outcome: Outcome, awaited: Option<Awaited>) {
             let recorder = writer.recorder;
             let enqueued = writer.latest_time()..recorder.clock.ticks();
             let command = Command::new(own, call.word(0), event, enqueued, awaited);
-            recorder.data.pending.add(writer, command);
+            pending::add(writer, command);
         }
         None if is_own => _ = own.call(Function::clReleaseEvent, &[event]),
         None => {}
@@ -319,12 +297,8 @@ pub fn to_be_freed(recorder: &Recorder, call: RawCall) -> Option<Vec<(usize, Han
             .collect(),
         _ => return None,
     };
-    Some(
-        addresses
-            .into_iter()
-            .filter_map(|address| Some((address, recorder.data.regions.locate(address)?.0)))
-            .collect(),
-    )
+    let located = |address| Some((address, recorder.data.regions.locate(address)?.0));
+    Some(addresses.into_iter().filter_map(located).collect())
 }
 
 /// Forgets the memory that a call has given back.
@@ -332,12 +306,12 @@ pub fn to_be_freed(recorder: &Recorder, call: RawCall) -> Option<Vec<(usize, Han
 pub fn forget(recorder: &Recorder, outcome: Outcome, freed: Option<Vec<(usize, Handle)>>) {
     let (regions, call) = (&recorder.data.regions, outcome.call);
     if outcome.status == 0 {
-        freed
-            .into_iter()
-            .flatten()
-            .for_each(|(start, handle)| regions.remove_allocation(start, handle));
+        for (start, handle) in freed.into_iter().flatten() {
+            regions.remove_allocation(start, handle);
+        }
         if call.function.class() == Class::Unmap {
-            regions.remove_mapping(call.named(Arg::memobj), call.named_pointer(Arg::ptr));
+            let (thread, object) = (Thread::current().number(), call.named(Arg::memobj));
+            regions.remove_mapping(thread, object, call.named_pointer(Arg::ptr));
         }
     }
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use clrr_format::api::Function;
-use clrr_format::{Handle, Note, Value};
+use clrr_format::{Handle, Value};
 use opencl_sys::*;
 
-use super::area::Area;
-use crate::record::{Thread, Writer, lock};
-use crate::route::Own;
+use super::Area;
+use crate::call::Own;
 
 pub enum Awaited {
     /// With no ticket, only the moment at which the memory becomes valid matters.
@@ -42,7 +41,7 @@ pub struct Command {
     pub has_ticket: bool,
     own: Own,
     /// Locked while its bytes are stored, so that no thread reports it over before then.
-    awaited: Mutex<Option<Awaited>>,
+    pub awaited: Mutex<Option<Awaited>>,
 }
 
 impl Drop for Command {
@@ -63,13 +62,7 @@ impl Command {
                 Awaited::Gated { .. } | Awaited::Time { .. } => None,
             },
             is_timed: matches!(awaited, Awaited::Time { .. }),
-            has_ticket: matches!(
-                awaited,
-                Awaited::Bytes {
-                    ticket: Some(_),
-                    ..
-                }
-            ),
+            has_ticket: matches!(awaited, Awaited::Bytes { ticket, .. } if ticket.is_some()),
             own,
             awaited: Some(awaited).into(),
         }
@@ -85,72 +78,17 @@ impl Command {
         properties.is_some_and(|flags| flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0)
     }
 
-    /// From inside the event's own callback, asking could deadlock, so it counts as running.
     pub fn status(&self) -> i32 {
-        if self.event == Thread::current().reached_event.get() {
-            return CL_RUNNING;
-        }
-        let query = CL_EVENT_COMMAND_EXECUTION_STATUS;
-        let status = self
-            .own
-            .number(Function::clGetEventInfo, &[self.event], query);
+        let (function, query) = (Function::clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        let status = self.own.number(function, &[self.event], query);
         status.map_or(CL_INVALID_EVENT, |status| status as i32)
     }
 
-    fn nanoseconds(&self) -> Option<u64> {
+    pub fn nanoseconds(&self) -> Option<u64> {
         let time = |query| {
             self.own
                 .number(Function::clGetEventProfilingInfo, &[self.event], query)
         };
         time(CL_PROFILING_COMMAND_END)?.checked_sub(time(CL_PROFILING_COMMAND_START)?)
-    }
-
-    /// Reads the memory of a gated write again, unless the write has begun.
-    pub fn refresh(&self, writer: &mut Writer) {
-        if self.status() > CL_RUNNING
-            && let Some(Awaited::Gated { area, bytes, .. }) = &mut *lock(&self.awaited)
-        {
-            *bytes = area.store_if_mapped(writer);
-        }
-    }
-
-    /// Notes what was awaited, or that it cannot be known.
-    pub fn settle(&self, writer: &mut Writer, is_valid: bool) {
-        let nanoseconds = (is_valid && self.is_timed)
-            .then(|| self.nanoseconds())
-            .flatten();
-        let mut awaited = lock(&self.awaited);
-        let note = match (awaited.take(), nanoseconds) {
-            (
-                Some(Awaited::Bytes {
-                    ticket: Some(ticket),
-                    is_input,
-                    area,
-                }),
-                _,
-            ) => {
-                let bytes = if is_valid {
-                    area.store_if_mapped(writer)
-                } else {
-                    Value::Opaque
-                };
-                Note::Data {
-                    ticket,
-                    is_input,
-                    bytes,
-                }
-            }
-            (Some(Awaited::Gated { ticket, bytes, .. }), _) => Note::Data {
-                ticket,
-                is_input: true,
-                bytes,
-            },
-            (Some(Awaited::Time { kernel }), Some(nanoseconds)) => Note::KernelTime {
-                kernel,
-                nanoseconds,
-            },
-            _ => return,
-        };
-        writer.note(note);
     }
 }

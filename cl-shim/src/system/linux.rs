@@ -1,4 +1,4 @@
-//! Finding the application's loader among the libraries of the process.
+//! Linux: finding the application's loader among the libraries of the process.
 
 use std::env;
 use std::ffi::{CStr, OsStr, c_void};
@@ -9,7 +9,13 @@ use std::sync::OnceLock;
 use clrr_format::api::Function;
 use libloading::os::unix::{Library, RTLD_LAZY};
 
-use crate::raw::Pointer;
+use super::Pointer;
+
+// A private unwinder. The shared `libgcc_s` would enter the application's global scope, where a
+// driver's JIT would find arithmetic helpers that it lacks unrecorded, and a failing build would pass.
+#[cfg(target_env = "gnu")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
 
 const LOADER: &str = "libOpenCL.so.1";
 /// Where the loader is looked for when the shim has taken its name, after `LD_LIBRARY_PATH`.
@@ -71,7 +77,7 @@ fn is_loader_file(path: &Path) -> bool {
         .is_some_and(|name| name.as_bytes().starts_with(b"libOpenCL"))
 }
 
-pub(super) fn is_in_loader(address: usize) -> bool {
+pub fn is_in_loader(address: usize) -> bool {
     library_at(address).is_some_and(|(_, path)| is_loader_file(path)) && !is_in_shim(address)
 }
 

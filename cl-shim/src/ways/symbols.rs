@@ -1,6 +1,7 @@
 //! Standing in for a loader by having its symbols.
 
 /// Defines the symbol of a function that the loader exports, with the loader's version.
+#[cfg(not(target_os = "macos"))]
 macro_rules! export {
     ($name:ident [] $($signature:tt)*) => {};
     // Few loaders have this version, so applications look before they call. A symbol that is not
@@ -31,5 +32,11 @@ macro_rules! export {
         #[cfg(symbol_versions)]
         std::arch::global_asm!(concat!(".symver ", stringify!($name), ",", stringify!($name), "@@@OPENCL_", $version));
     };
+}
+
+/// A symbol of the same name would replace nothing, as each import names its library.
+#[cfg(target_os = "macos")]
+macro_rules! export {
+    ($($function:tt)*) => {};
 }
 pub(crate) use export;
