@@ -97,7 +97,7 @@ pub(crate) fn judge<'t>(builds: &[RecordedBuild<'t>], course: Course) -> Vec<Jud
             .unwrap_or_default();
         let ended_well = course.end == RunEnd::Well;
         // An application may try a kernel's name to see if it is there, and end well with others.
-        let is_fault = |call: &&Call| !call.succeeded() && !(ended_well && gave_a_kernel);
+        let is_fault = |call: &&Call| !(call.succeeded() || (ended_well && gave_a_kernel));
         let failing = match recorded.compiled() {
             true => recorded.kernels.iter().copied().find(is_fault),
             false => Some(recorded.call),

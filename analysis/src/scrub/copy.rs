@@ -243,9 +243,7 @@ impl Copier<'_> {
             Content::Data | Content::Pattern | Content::Harmless => Vec::new(),
         };
         let Value::Parts(_) = value else {
-            return Ok(self
-                .writer
-                .store(&clrr_source::edit::apply(&bytes, &edits))?);
+            return self.writer.store(&clrr_source::edit::apply(&bytes, &edits));
         };
         // A name may be split across strings, so they are edited as the one text that they are.
         let parts = self.trace.parts(value)?;
@@ -266,7 +264,7 @@ impl Copier<'_> {
             .iter()
             .map(|part| part.as_ref().map(|_| strings.next().unwrap_or_default()))
             .collect();
-        Ok(self.writer.store_parts(&parts)?)
+        self.writer.store_parts(&parts)
     }
 
     fn includes(&mut self, value: &Value) -> Result<Value> {
@@ -282,7 +280,7 @@ impl Copier<'_> {
                 .collect(),
             limits: old.limits.iter().map(|limit| self.words(limit)).collect(),
         };
-        Ok(self.writer.store(&codec::encode(&new))?)
+        self.writer.store(&codec::encode(&new))
     }
 
     fn headers(&mut self, headers: &[StoredHeader]) -> Result<Vec<StoredHeader>> {

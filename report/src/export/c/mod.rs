@@ -34,8 +34,8 @@ struct Program<'a> {
 /// Returns what the program does and leaves out, in words.
 pub fn write(trace: &Analysis, call: Option<u64>, folder: &Path) -> Result<Vec<String>> {
     let builds = &trace.builds;
-    let plan = Plan::new(trace, &builds, call)?;
-    let body = Body::of(trace, &builds, &plan, folder)?;
+    let plan = Plan::new(trace, builds, call)?;
+    let body = Body::of(trace, builds, &plan, folder)?;
     let target = plan
         .calls
         .iter()
