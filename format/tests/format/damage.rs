@@ -5,12 +5,14 @@ use clrr_format::{Call, Damage, Error, Trace, Value};
 use crate::forge::{HEADER, read_all};
 use crate::sample::{Sample, calls_and_gaps, is_among, open_bytes, query, write};
 
+/// Low enough for the smallest chunks, and room for all of the sample.
+const BOUND: u64 = 256 << 10;
 const CALLS_IN_A_CHUNK: usize = 10;
 const SOURCE: &[u8] = &[b'x'; 2000];
 
 /// Six closed chunks of calls, and one piece.
 fn sample(is_sealed: bool) -> (Sample, Vec<Call>, Value) {
-    let sample = Sample::new(true, 0);
+    let sample = Sample::new(true, BOUND);
     let mut stream = sample.writer.kept_stream();
     let written: Vec<Call> = (1..=60).map(|number| query(number, 1, 12)).collect();
     for calls in written.chunks(CALLS_IN_A_CHUNK) {
