@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use bstr::{ByteSlice, ByteVec};
-use clrr_analysis::Analysis;
-use clrr_replay::{Driver, Host, RecordedDevice, Survey, Target};
+use clrr_analysis::{Analysis, RecordedDevice};
+use clrr_replay::{Driver, Host, Survey, Target};
 
 use crate::error::require;
 use crate::{Error, Observer, Result};
@@ -112,16 +112,18 @@ impl Choice {
                 .map(Vec::from)
                 .collect();
         }
-        let recorded = RecordedDevice::of(trace)?;
+        let recorded = RecordedDevice::of(trace).map(|it| it.name());
         let most_alike = |targets: Vec<Target>| {
-            let ranked = targets.into_iter().rev();
-            ranked.max_by_key(|target| target.likeness(recorded.as_ref()))
+            targets.into_iter().rev().max_by_key(|target| {
+                let likeness = recorded.as_ref().map(|it| it.likeness(&target.name()));
+                (likeness, target.is_gpu())
+            })
         };
         let offered: usize = by_driver.iter().map(Vec::len).sum();
         let chosen: Vec<_> = by_driver.into_iter().filter_map(most_alike).collect();
         if let [only] = &chosen[..]
             && offered > 1
-            && recorded.is_none_or(|it| it.name() != only.name())
+            && recorded.is_none_or(|it| it != only.name())
         {
             observer.note(&format!(
                 "none of the {offered} devices here is the recorded one, so {only} is used. `clrr devices` lists them; choose with --device or --all-devices"

@@ -132,8 +132,9 @@ impl Connection {
         };
         let is_there = |loaded: &Loaded| {
             let found = loaded.devices.get(target.position);
-            found
-                .is_some_and(|(platform, device)| DeviceName::of(platform, device) == target.name())
+            found.is_some_and(|(platform, device)| {
+                DeviceName::of(Some(platform), device) == target.name()
+            })
         };
         let why = match self.load(&target.driver, target.position, environment, rights) {
             Ok(loaded) if is_there(&loaded) => return Ok(()),

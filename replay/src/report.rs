@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::compare::Difference;
 use crate::{DeviceName, Target};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub conclusion: Conclusion,
     pub recorded_on: Option<DeviceName>,
@@ -23,7 +23,7 @@ pub struct Report {
 }
 
 /// In rising order of weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conclusion {
     NothingFails,
@@ -31,7 +31,7 @@ pub enum Conclusion {
     Fails,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     SameSuccess,
@@ -109,7 +109,7 @@ impl Outcome {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BuildFacts {
     pub call: u64,
     pub function: String,
@@ -122,7 +122,7 @@ pub struct BuildFacts {
     pub carried_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct DeviceReport {
     pub device: DeviceName,
     pub icd: String,
@@ -182,7 +182,7 @@ impl DeviceReport {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BuildVerdict {
     pub call: u64,
     pub verdict: Verdict,
@@ -193,13 +193,13 @@ pub struct BuildVerdict {
     pub proved_causes: Vec<ProvedCause>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ProvedCause {
     pub claim: String,
     pub fixed_options: BString,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CallVerdict {
     /// The first of `count` like calls.
     pub call: u64,
@@ -216,7 +216,7 @@ pub struct CallVerdict {
     pub carried_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct AnswerDifference {
     pub query: String,
     /// Of a list of words, only those that the other side lacks.
@@ -306,7 +306,7 @@ pub struct KernelTime {
 }
 
 /// Two devices, run launch by launch on equal inputs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Stepped {
     /// Positions in [`Report::devices`].
     pub devices: [usize; 2],

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::confine::Rights;
 use crate::connection::Connection;
 use crate::protocol::Loaded;
-use crate::{Error, Host, Result};
+use crate::{DeviceName, Error, Host, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Driver {
@@ -39,6 +39,17 @@ pub struct Target {
     pub device: Description,
     /// What the driver loads, which tells where it is installed.
     pub(crate) libraries: Vec<BString>,
+}
+
+impl Target {
+    pub fn name(&self) -> DeviceName {
+        DeviceName::of(Some(&self.platform), &self.device)
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        let kinds = self.device.number(opencl_sys::CL_DEVICE_TYPE);
+        kinds.is_some_and(|it| it & opencl_sys::CL_DEVICE_TYPE_GPU != 0)
+    }
 }
 
 impl fmt::Display for Target {

@@ -1,40 +1,39 @@
 //! The devices that the application could see, and those that it used.
 
-use clrr_format::api::{Arg, Kind, Returns};
-use clrr_format::{Description, Handle, Outline, ProcessOutline};
+use std::ops::Deref;
+
+use clrr_format::api::Kind;
+use clrr_format::{Description, ProcessOutline};
 use opencl_sys::*;
 use serde::Serialize;
 
-use crate::JudgedBuild;
+use crate::Analysis;
+use crate::devices::{DeviceName, used_by};
 use crate::quote::one_line;
 
 /// Devices that answer alike, as those of a cluster's nodes do, are one `Device`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Device {
-    pub name: String,
-    pub platform: String,
+    #[serde(flatten)]
+    pub called: DeviceName,
     pub vendor: String,
-    /// `CPU`, `GPU`, `accelerator` or `custom`.
-    pub kind: &'static str,
-    pub version: String,
-    pub driver_version: String,
     /// Whether a context or a build was made for it.
     pub used: bool,
 }
 
+impl Deref for Device {
+    type Target = DeviceName;
+
+    fn deref(&self) -> &DeviceName {
+        &self.called
+    }
+}
+
 impl Device {
     pub fn of(outline: &ProcessOutline, device: &Description) -> Device {
-        let text = |described: &Description, query| one_line(described.text(query).trim_ascii());
-        let platform = outline.description(device.platform);
         Device {
-            name: text(device, CL_DEVICE_NAME),
-            platform: platform
-                .map(|platform| text(platform, CL_PLATFORM_NAME))
-                .unwrap_or_default(),
-            vendor: text(device, CL_DEVICE_VENDOR),
-            kind: device.device_kind(),
-            version: text(device, CL_DEVICE_VERSION),
-            driver_version: text(device, CL_DRIVER_VERSION),
+            called: DeviceName::of(outline.description(device.platform), device),
+            vendor: one_line(device.text(CL_DEVICE_VENDOR).trim_ascii()),
             used: false,
         }
     }
@@ -66,34 +65,10 @@ pub(super) fn label(outline: &ProcessOutline, described: &Description) -> String
     }
 }
 
-/// The devices of one process's contexts and builds.
-pub(super) fn used_by(
-    process: usize,
-    outline: &ProcessOutline,
-    builds: &[JudgedBuild],
-) -> Vec<Handle> {
-    let contexts = outline
-        .landmarks
-        .iter()
-        .filter(|call| call.function.returns() == Returns::New(Kind::Context));
-    let builds = &builds[builds.partition_point(|build| build.process < process)..];
-    let built_for = builds
-        .iter()
-        .take_while(|build| build.process == process)
-        .flat_map(|build| build.devices.iter().copied());
-    let mut used: Vec<Handle> = contexts
-        .flat_map(|call| call.named(Arg::devices).handles())
-        .chain(built_for)
-        .collect();
-    used.sort_unstable();
-    used.dedup();
-    used
-}
-
-pub(super) fn all(outline: &Outline, builds: &[JudgedBuild]) -> Vec<Device> {
+pub(super) fn all(trace: &Analysis) -> Vec<Device> {
     let mut devices: Vec<(Device, bool)> = Vec::new();
-    for (process, outline) in outline.processes.iter().enumerate() {
-        let mut used = used_by(process, outline, builds);
+    for (process, outline) in trace.outline.processes.iter().enumerate() {
+        let mut used = used_by(trace, process);
         used.iter_mut()
             .for_each(|it| *it = outline.working_for(*it));
         for description in outline.devices().chain(outline.local_device()) {

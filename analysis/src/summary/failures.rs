@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use bstr::BString;
 use clrr_format::api::{Arg, Class, Function, status_name};
-use clrr_format::{Call, Description, Handle, ProcessOutline, Result};
+use clrr_format::{Call, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -13,6 +13,7 @@ use super::builds::{Group, processes_of};
 use super::devices;
 use crate::calls::Calls;
 use crate::causes::{Cause, FailedBuild, FailedCall};
+use crate::devices::{subject_of, used_by};
 use crate::quote::one_line;
 use crate::values::enum_text;
 use crate::{Analysis, Bearing, CompilerError, Origin, Outcome};
@@ -201,7 +202,7 @@ impl<'a> Finder<'a> {
         let mut failures: Vec<Failure> = Vec::new();
         let mut positions = FxHashMap::default();
         for (process, outline) in self.trace.outline.processes.iter().enumerate() {
-            let used = devices::used_by(process, outline, builds);
+            let used = used_by(self.trace, process);
             for (call, count, bearing) in self.failed_in(process) {
                 if call.function.class() == Class::Build || of_builds.contains(&call.number) {
                     continue;
@@ -249,27 +250,5 @@ impl<'a> Finder<'a> {
             .map(|it| (&it.first, it.count, course.of_failed(it)))
             .chain(unfinished.map(|call| (call, 1, course.of_unfinished())))
             .collect()
-    }
-}
-
-/// The device or platform that a call names, or else the only device in use.
-fn subject_of<'a>(
-    call: &Call,
-    outline: &'a ProcessOutline,
-    used: &[Handle],
-) -> Option<&'a Description> {
-    let only = |handles: &[Handle]| handles.first().copied().filter(|_| handles.len() == 1);
-    let listed: Vec<Handle> = call.named(Arg::devices).handles().collect();
-    let named = [
-        call.named(Arg::device).handle(),
-        call.named(Arg::platform).handle(),
-    ]
-    .into_iter()
-    .find(|handle| *handle != Handle::NULL);
-    let subject = named.or(only(&listed)).or(only(used));
-    let is_about_the_machine = call.function.class() == Class::Query && named.is_some();
-    match outline.is_mimicked() && !is_about_the_machine {
-        true => outline.local_device(),
-        false => outline.description(subject?),
     }
 }

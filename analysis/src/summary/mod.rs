@@ -112,7 +112,7 @@ impl Summary {
             calls: outline.calls(),
             nanoseconds: elapsed(trace, outline),
             processes: processes(trace, outline),
-            devices: devices::all(outline, recorded),
+            devices: devices::all(trace),
             mimicked: outline.processes.iter().any(|it| it.is_mimicked()),
             failures: failures::all(trace, &groups)?,
             remarks: builds::remarks(&builds),

@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clrr_analysis::DeviceName;
 use clrr_analysis::quote::Printable;
 use clrr_investigate::WHAT_TO_INSTALL;
-use clrr_replay::DeviceName;
 use clrr_report::json;
 use clrr_report::output::note;
 use serde::Serialize;
@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         for target in survey.targets.unwrap_or_default() {
             devices.push(Listed {
                 index: devices.len(),
-                device: DeviceName::of(&target.platform, &target.device),
+                device: target.name(),
                 icd: target.driver.to_string(),
                 via: target.host.launcher(),
             });

@@ -1,14 +1,13 @@
 //! Verdicts on single calls.
 
-use clrr_analysis::{Analysis, RunEnd};
+use clrr_analysis::{Analysis, RecordedDevice, RunEnd, device_in};
 use clrr_format::api::{Class, Function, enum_name};
 use clrr_format::{Call, Entry, FailedCalls, ProcessOutline};
 use clrr_source::Ending;
 
+use crate::Result;
 use crate::plan::{Status, could_be_from_a_kernel};
-use crate::recorded::device_in;
 use crate::report::{CallVerdict, Outcome, Verdict};
-use crate::{RecordedDevice, Result};
 
 pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
 const NEVER_RETURNED: &str = "never returned";

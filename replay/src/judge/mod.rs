@@ -13,11 +13,11 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use clrr_analysis::Analysis;
+use clrr_analysis::{Analysis, RecordedDevice};
 
 use self::builds::Builds;
 use crate::report::{Conclusion, DeviceReport, Report, Stepped};
-use crate::{Edits, Error, RecordedDevice, Result, Target};
+use crate::{Edits, Error, Result, Target};
 
 pub struct Replay<'a> {
     pub trace: &'a Analysis<'a>,
@@ -78,7 +78,7 @@ impl Replay<'_> {
         let conclusion = devices.iter().map(|it| it.conclusion).chain(partings).max();
         Ok(Report {
             conclusion: conclusion.unwrap_or(Conclusion::CannotBeJudged),
-            recorded_on: RecordedDevice::of(self.trace)?.map(|it| it.name()),
+            recorded_on: RecordedDevice::of(self.trace).map(|it| it.name()),
             has_data,
             builds: builds.into_facts(),
             devices,

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use clrr_analysis::RecordedDevice;
 use clrr_format::Trace;
 
 use super::Replay;
 use crate::connection::Connection;
 use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, Plan, Step, Tally};
 use crate::protocol::{Death, Reply, Work};
-use crate::{RecordedDevice, Result, Target};
+use crate::{Result, Target};
 
 /// A target with the trace at hand.
 pub struct Session<'a> {
@@ -51,8 +52,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn plan(&self, process: usize, pass: Pass, edits: &Edits) -> Result<Plan> {
-        let outline = &self.trace().outline()?.processes[process];
-        let recorded = RecordedDevice::of_process(self.trace(), outline);
+        let recorded = RecordedDevice::of_process(self.replay.trace, process);
         let replay = self.replay;
         Ok(Plan {
             process,

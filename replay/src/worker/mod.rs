@@ -42,7 +42,7 @@ pub fn work() -> Result<()> {
     let described: Vec<_> = devices.iter().map(Device::describe).collect();
     let name = described
         .get(setup.start.device)
-        .map(|(platform, device)| DeviceName::of(platform, device));
+        .map(|(platform, device)| DeviceName::of(Some(platform), device));
     channel.send(&Reply::Devices(Loaded {
         devices: described,
         libraries: confine::loaded_libraries(),

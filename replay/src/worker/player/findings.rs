@@ -11,8 +11,8 @@ use super::{Player, Skip};
 use crate::Result;
 use crate::plan::{Finding, Pass, Plan, Status, Tally};
 use crate::protocol::Reply;
-use crate::recorded::device_in;
 use crate::worker::Worker;
+use clrr_analysis::device_in;
 
 /// What makes calls alike.
 #[derive(PartialEq, Eq, Hash)]

@@ -13,9 +13,8 @@ use std::path::Path;
 use anyhow::Result;
 use askama::Template;
 use body::Body;
-use clrr_analysis::Analysis;
-use clrr_format::api::{Arg, Kind, status_name};
-use clrr_format::{Description, Trace};
+use clrr_analysis::{Analysis, RecordedDevice};
+use clrr_format::api::status_name;
 use opencl_sys::{CL_DEVICE_NAME, CL_MAX_SIZE_RESTRICTION_EXCEEDED};
 use plan::Plan;
 
@@ -49,7 +48,9 @@ pub fn write(trace: &Analysis, call: Option<u64>, folder: &Path) -> Result<Vec<S
             "Repeats a recorded run, and compares what it reads back with the recording.".into()
         }
     };
-    let device = recorded_device(trace, &plan)?.map(|device| device.text(CL_DEVICE_NAME));
+    let named = |call| RecordedDevice::named_by(&trace.outline.processes[plan.process], call);
+    let latest = plan.calls.iter().rev().find_map(named);
+    let device = latest.map(|it| it.device.text(CL_DEVICE_NAME));
     let program = Program {
         purpose: &purpose,
         remarks: &plan.remarks,
@@ -64,18 +65,6 @@ pub fn write(trace: &Analysis, call: Option<u64>, folder: &Path) -> Result<Vec<S
         include_str!("../../../templates/reproduce.cmake"),
     )?;
     Ok([purpose].into_iter().chain(plan.remarks).collect())
-}
-
-/// The device of the latest call that names one.
-fn recorded_device<'a>(trace: &'a Trace, plan: &Plan) -> Result<Option<&'a Description>> {
-    let outline = &trace.outline()?.processes[plan.process];
-    let named = plan.calls.iter().rev().flat_map(|call| {
-        call.named(Arg::devices)
-            .handles()
-            .chain([call.named(Arg::device).handle()])
-    });
-    let mut devices = named.filter(|handle| handle.kind() == Some(Kind::Device));
-    Ok(devices.find_map(|device| outline.description(device)))
 }
 
 /// The designated initialisers of an array of names, by negated status.

@@ -1,37 +1,46 @@
-//! The device that a recording is about, and how alike another is.
+//! What devices are called, and which of the recorded ones a trace or a call is about.
 
 use std::fmt;
 
-use bstr::ByteSlice;
-use clrr_analysis::{Course, RunEnd};
-use clrr_format::api::{Arg, Class, Function, Kind};
-use clrr_format::{Call, Description, Handle, Note, ProcessOutline, Trace};
+use clrr_format::api::{Arg, Class, Function, Kind, Returns};
+use clrr_format::{Call, Description, Handle, Note, ProcessOutline};
 use opencl_sys::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Result, Target};
+use crate::Analysis;
+use crate::quote::one_line;
 
 /// What people call a device.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct DeviceName {
     pub name: String,
-    /// As [`Description::device_kind`] gives it.
-    pub kind: String,
+    /// `CPU`, `GPU`, `accelerator` or `custom`.
+    pub kind: &'static str,
     pub platform: String,
     pub driver_version: String,
     pub version: String,
 }
 
 impl DeviceName {
-    pub fn of(platform: &Description, device: &Description) -> DeviceName {
-        let text = |of: &Description, query| of.text(query).trim_ascii().to_str_lossy().into();
+    pub fn of(platform: Option<&Description>, device: &Description) -> DeviceName {
+        let text = |of: &Description, query| one_line(of.text(query).trim_ascii());
         DeviceName {
             name: text(device, CL_DEVICE_NAME),
-            kind: device.device_kind().into(),
-            platform: text(platform, CL_PLATFORM_NAME),
+            kind: device.device_kind(),
+            platform: platform.map_or_else(String::new, |it| text(it, CL_PLATFORM_NAME)),
             driver_version: text(device, CL_DRIVER_VERSION),
             version: text(device, CL_DEVICE_VERSION),
         }
+    }
+
+    /// Greater for a device that is more like this one.
+    pub fn likeness(&self, other: &DeviceName) -> impl Ord + use<> {
+        [
+            self.platform == other.platform,
+            self.name == other.name,
+            self.driver_version == other.driver_version,
+            self.kind == other.kind,
+        ]
     }
 }
 
@@ -45,34 +54,37 @@ impl fmt::Display for DeviceName {
     }
 }
 
-/// The device on which the application failed, or else the one that it used.
 #[derive(Clone, Copy, Debug)]
 pub struct RecordedDevice<'a> {
     /// What the application knew it as. Under `clrr mimic`, another device may have done its work.
     pub handle: Handle,
-    pub platform: &'a Description,
+    pub platform: Option<&'a Description>,
     pub device: &'a Description,
 }
 
 impl<'a> RecordedDevice<'a> {
-    pub fn of(trace: &'a Trace) -> Result<Option<Self>> {
-        let processes = trace.outline()?.processes.iter();
+    /// The device on which the application failed, or else the one that it used.
+    pub fn of(trace: &Analysis<'a>) -> Option<Self> {
+        let processes = 0..trace.outline.processes.len();
         let candidates = processes.filter_map(|process| Self::ranked(trace, process));
-        Ok(candidates.min_by_key(|found| found.0).map(|found| found.1))
+        candidates.min_by_key(|found| found.0).map(|found| found.1)
     }
 
-    pub(crate) fn of_process(trace: &Trace, process: &'a ProcessOutline) -> Option<Self> {
+    pub fn of_process(trace: &Analysis<'a>, process: usize) -> Option<Self> {
         Self::ranked(trace, process).map(|found| found.1)
     }
 
-    pub(crate) fn with_handle(process: &'a ProcessOutline, handle: Handle) -> Option<Self> {
+    pub fn with_handle(process: &'a ProcessOutline, handle: Handle) -> Option<Self> {
         let device = process.description(handle)?;
-        let platform = process.description(device.platform)?;
         Some(RecordedDevice {
             handle,
-            platform,
+            platform: process.description(device.platform),
             device,
         })
+    }
+
+    pub fn named_by(process: &'a ProcessOutline, call: &Call) -> Option<Self> {
+        Self::with_handle(process, device_in(call)?)
     }
 
     /// The device that really did the work which was given to `handle`, if any did.
@@ -85,7 +97,9 @@ impl<'a> RecordedDevice<'a> {
     }
 
     /// With a lower number for stronger evidence.
-    fn ranked(trace: &Trace, process: &'a ProcessOutline) -> Option<(usize, Self)> {
+    fn ranked(trace: &Analysis<'a>, process: usize) -> Option<(usize, Self)> {
+        let course = trace.course(process);
+        let process = course.outline;
         let built_on = |only_failures: bool| {
             process.notes.iter().find_map(|noted| match noted.note {
                 Note::Built {
@@ -103,10 +117,6 @@ impl<'a> RecordedDevice<'a> {
                 _ => None,
             })
         };
-        let course = Course {
-            outline: process,
-            end: RunEnd::of(trace),
-        };
         let fatal = process.failures.iter().rev();
         let fatal = fatal.filter(|failure| course.of_failed(failure).matters);
         let mut fatal = process.unfinished.iter().chain(fatal.map(|it| &it.first));
@@ -114,7 +124,7 @@ impl<'a> RecordedDevice<'a> {
             call.function == Function::clCreateContext || call.function.class() == Class::Build
         });
         let behind = |call: &Call| match call.function.class() {
-            Class::Query => Self::with_handle(process, device_in(call)?),
+            Class::Query => Self::named_by(process, call),
             _ => Self::working_for(process, device_in(call)?),
         };
         let first = process.devices().next();
@@ -135,28 +145,45 @@ impl<'a> RecordedDevice<'a> {
 }
 
 /// The first device among a call's arguments.
-pub(crate) fn device_in(call: &Call) -> Option<Handle> {
+pub fn device_in(call: &Call) -> Option<Handle> {
     let listed = call.named(Arg::devices).handles();
     let mut handles = listed.chain([call.named(Arg::device).handle()]);
     handles.find(|handle| handle.kind() == Some(Kind::Device))
 }
 
-impl Target {
-    pub fn name(&self) -> DeviceName {
-        DeviceName::of(&self.platform, &self.device)
-    }
+/// The devices of one process's contexts and builds.
+pub(crate) fn used_by(trace: &Analysis, process: usize) -> Vec<Handle> {
+    let landmarks = trace.outline.processes[process].landmarks.iter();
+    let contexts = landmarks.filter(|call| call.function.returns() == Returns::New(Kind::Context));
+    let builds = &trace.builds[trace.builds.partition_point(|it| it.process < process)..];
+    let own = builds.iter().take_while(|build| build.process == process);
+    let mut used: Vec<Handle> = contexts
+        .flat_map(|call| call.named(Arg::devices).handles())
+        .chain(own.flat_map(|build| build.devices.iter().copied()))
+        .collect();
+    used.sort_unstable();
+    used.dedup();
+    used
+}
 
-    /// Greater for a device that is more like the recorded one.
-    pub fn likeness(&self, recorded: Option<&RecordedDevice>) -> impl Ord + use<> {
-        let (here, there) = (self.name(), recorded.map(RecordedDevice::name));
-        let alike = there.map(|there| {
-            [
-                here.platform == there.platform,
-                here.name == there.name,
-                here.driver_version == there.driver_version,
-                here.kind == there.kind,
-            ]
-        });
-        (alike, here.kind == "GPU")
+/// The device or platform that a call names, or else the only device in use.
+pub(crate) fn subject_of<'a>(
+    call: &Call,
+    outline: &'a ProcessOutline,
+    used: &[Handle],
+) -> Option<&'a Description> {
+    let only = |handles: &[Handle]| handles.first().copied().filter(|_| handles.len() == 1);
+    let listed: Vec<Handle> = call.named(Arg::devices).handles().collect();
+    let named = [
+        call.named(Arg::device).handle(),
+        call.named(Arg::platform).handle(),
+    ]
+    .into_iter()
+    .find(|handle| *handle != Handle::NULL);
+    let subject = named.or(only(&listed)).or(only(used));
+    let is_about_the_machine = call.function.class() == Class::Query && named.is_some();
+    match outline.is_mimicked() && !is_about_the_machine {
+        true => outline.local_device(),
+        false => outline.description(subject?),
     }
 }
