@@ -11,7 +11,7 @@ use crate::Analysis;
 use crate::quote::one_line;
 
 /// What people call a device.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct DeviceName {
     pub name: String,
     /// `CPU`, `GPU`, `accelerator` or `custom`.

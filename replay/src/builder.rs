@@ -61,7 +61,7 @@ impl Builder {
         };
         let is_suspect = built.ending != Ending::SUCCESS && !self.target.host.is_trusting;
         match denial([&built.log, &built.stderr], is_quoted).filter(|_| is_suspect) {
-            Some(why) => Err(Error::Refused(why)),
+            Some(why) => Err(Error::Confinement(why)),
             None => Ok(built),
         }
     }

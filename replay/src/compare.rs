@@ -3,7 +3,8 @@
 use half::f16;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::POISON;
+/// What fresh memory is filled with in the second run. As any type of number it is large.
+pub const POISON: u8 = 0x5B;
 
 /// A difference counts only if it is this many times the noise between two runs.
 const ABOVE_NOISE: f64 = 16.0;
@@ -206,6 +207,7 @@ impl Element {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Comparison<'a> {
     pub element: Element,
     pub tolerance: Option<f64>,
@@ -219,7 +221,25 @@ pub struct Comparison<'a> {
     pub is_poisoned: bool,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    /// Of whole buffers, with no second run to go by.
+    pub fn of(
+        element: Element,
+        tolerance: Option<f64>,
+        expected: &'a [u8],
+        found: &'a [u8],
+    ) -> Self {
+        Comparison {
+            element,
+            tolerance,
+            offset: 0,
+            expected,
+            found,
+            reruns: &[],
+            is_poisoned: false,
+        }
+    }
+
     pub fn run(mut self) -> Compared {
         let size = self.element.size();
         if !self.offset.is_multiple_of(size) || !self.found.len().is_multiple_of(size) {
@@ -238,11 +258,9 @@ impl Comparison<'_> {
                 continue;
             }
             if self.reruns_at(at).any(|[a, b]| self.follows_fill(a, b)) {
-                excuse = if excuse == Compared::Noisy {
-                    excuse
-                } else {
-                    Compared::Unwritten
-                };
+                if excuse != Compared::Noisy {
+                    excuse = Compared::Unwritten;
+                }
             } else if self.is_noise(at, distance, noise) {
                 excuse = Compared::Noisy;
             } else {
@@ -259,13 +277,9 @@ impl Comparison<'_> {
             Number::Normalised { .. } => f64::from(self.tolerance != Some(0.0)),
             Number::Float => {
                 let tolerance = self.tolerance.unwrap_or(self.element.default_tolerance());
-                let magnitude = self.element.float(expected).abs();
-                tolerance
-                    * typical.max(if magnitude.is_finite() {
-                        magnitude
-                    } else {
-                        0.0
-                    })
+                let magnitude =
+                    Some(self.element.float(expected).abs()).filter(|it| it.is_finite());
+                tolerance * typical.max(magnitude.unwrap_or(0.0))
             }
         }
     }

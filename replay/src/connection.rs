@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice, ByteVec};
 
-use crate::confine::{Rights, TRUST_HINT};
+use crate::confine::TRUST_HINT;
 use crate::host::Line;
-use crate::protocol::{self, Loaded, Reply, Request, Start, Work};
+use crate::protocol::{self, Loaded, Reply, Request, Rights, Start, Work};
 use crate::{DeviceName, Driver, Error, Host, Result, Target};
 
 const TRACE_PIECE: u64 = 4 << 20;
@@ -31,8 +31,8 @@ impl Connection {
     }
 
     /// Leaves the keeper, which must be idle and hold no trace, for the next connection.
-    pub fn put_by(self) {
-        self.host.put_by(self.line);
+    pub fn keep_for_reuse(self) {
+        self.host.keep_spare(self.line);
     }
 
     pub fn lost(&mut self) -> Error {
@@ -57,7 +57,9 @@ impl Connection {
 
     pub fn receive(&mut self) -> Result<Reply> {
         match self.line.output.as_mut().map(protocol::receive) {
-            Some(Ok(Reply::Refused(why))) => Err(Error::Refused(why)),
+            Some(Ok(Reply::DriverError(why))) => Err(Error::Driver(why)),
+            Some(Ok(Reply::ConfinementError(why))) => Err(Error::Confinement(why)),
+            Some(Ok(Reply::Unable(why))) => Err(Error::Unable(why)),
             Some(Ok(reply)) => Ok(reply),
             _ => Err(self.lost()),
         }
@@ -115,7 +117,7 @@ impl Connection {
         }))?;
         match self.last_reply()? {
             Reply::Devices(loaded) => Ok(loaded),
-            Reply::Died(death) => Err(Error::Refused(format!(
+            Reply::Died(death) => Err(Error::Driver(format!(
                 "{driver} did not start: {}\n{}",
                 death.ending,
                 death.stderr.trim_ascii().as_bstr()
@@ -139,16 +141,16 @@ impl Connection {
         let why = match self.load(&target.driver, target.position, environment, rights) {
             Ok(loaded) if is_there(&loaded) => return Ok(()),
             Ok(_) => "the device is no longer there".into(),
-            Err(Error::Refused(why)) => why,
+            Err(Error::Driver(why)) => why,
             Err(error) => return Err(error),
         };
-        Err(Error::Refused(match is_trusted {
-            true => format!("{target}: {why}"),
-            false => format!(
+        Err(match is_trusted {
+            true => Error::Driver(format!("{target}: {why}")),
+            false => Error::Confinement(format!(
                 "{target} starts, but not when it is confined: {}\n{TRUST_HINT}",
                 why.trim_end()
-            ),
-        }))
+            )),
+        })
     }
 
     pub fn ask(&mut self, work: Work, timeout: Duration) -> Result<()> {

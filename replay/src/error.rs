@@ -18,9 +18,15 @@ pub enum Error {
         theirs: String,
         ours: String,
     },
-    /// The worker could not do as it was asked, and says why.
+    /// The driver does not load, or ends or fails in a call that is not the trace's.
     #[error("{0}")]
-    Refused(String),
+    Driver(String),
+    /// It might work for a trace that is trusted.
+    #[error("{0}")]
+    Confinement(String),
+    /// What was asked cannot be done, through no fault of the driver.
+    #[error("{0}")]
+    Unable(String),
     #[error(transparent)]
     Trace(#[from] clrr_format::Error),
     #[error(transparent)]
@@ -30,7 +36,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn refused(why: impl ToString) -> Error {
-        Error::Refused(why.to_string())
+    /// Sets apart an error that is one device's, which is told in words, from the trace's.
+    pub(crate) fn of_one_device(self) -> Result<String> {
+        match self {
+            Error::Trace(_) => Err(self),
+            _ => Ok(self.to_string()),
+        }
     }
 }

@@ -300,6 +300,6 @@ impl Snapshot {
                 _ => {}
             }
         }
-        Err(Error::refused("the trace has changed"))
+        Err(Error::Unable("the trace has changed".into()))
     }
 }

@@ -48,8 +48,8 @@ impl Host {
                 launcher,
                 ..Host::default()
             }),
-            _ => Err(Error::refused(
-                "give a command with its quotes closed, such as 'ssh gpu-box'",
+            _ => Err(Error::Unable(
+                "give a command with its quotes closed, such as 'ssh gpu-box'".into(),
             )),
         }
     }
@@ -82,7 +82,7 @@ impl Host {
         spare.map_or_else(|| Line::open(self), Ok)
     }
 
-    pub(crate) fn put_by(&self, line: Line) {
+    pub(crate) fn keep_spare(&self, line: Line) {
         if let Ok(mut spare) = self.spare.lock() {
             *spare = Some(line);
         }

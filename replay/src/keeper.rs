@@ -14,9 +14,10 @@ use clrr_source::Ending;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::driver::installed_drivers;
+use crate::plan::Death;
 use crate::progress::{DriverOutput, Position};
-use crate::protocol::{self, Death, GREETING, Reply, Request, Setup, Start};
-use crate::worker::installed_drivers;
+use crate::protocol::{self, GREETING, Reply, Request, Setup, Start};
 use crate::{Result, launch};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -140,7 +141,7 @@ impl Keeper<'_> {
 
     fn hand_over(&mut self, message: &impl Serialize, timeout: Duration) -> io::Result<()> {
         let Some(worker) = &mut self.worker else {
-            return tell_caller(&Reply::Refused("no driver is loaded".into()));
+            return tell_caller(&Reply::Unable("no driver is loaded".into()));
         };
         let is_sent = protocol::send(&mut worker.input, message).is_ok();
         self.watch = Some(Watch {

@@ -8,8 +8,7 @@ use std::{env, io};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::confine::Rights;
-use crate::protocol::Start;
+use crate::protocol::{Rights, Start};
 
 /// The starts of the names of the user's own variables that a confined worker inherits.
 const INHERITED: &str = "LANG LC_ LD_ DYLD_ CLRR_ RUST_BACKTRACE ASAN_ UBSAN_ TSAN_ LSAN_ MALLOC_ \

@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bstr::BString;
-use clrr_format::Handle;
+use clrr_analysis::device_in;
 use clrr_format::api::Function;
-use clrr_source::Build;
+use clrr_format::{Call, Handle};
+use clrr_source::{Build, Built, Ending};
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{FirstNan, HostNan, KernelTime, Outcome, Parting, ReadBacks, WrongResult};
-
-/// What fresh memory is filled with in the second run. As any type of number it is large.
-pub const POISON: u8 = 0x5B;
+use crate::report::{FirstNan, HostNan, KernelTime, Parting, ReadBacks, WrongResult};
 
 /// How long a call may take, unless the user says otherwise or the recording was slow too.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -78,7 +76,7 @@ impl Pass {
 pub enum Finding {
     Built {
         call: u64,
-        outcome: Outcome,
+        built: Built,
     },
     /// A call that failed in the recording or here.
     Status(Status),
@@ -87,11 +85,7 @@ pub enum Finding {
         function: Function,
         reason: String,
     },
-    Answer {
-        query: u32,
-        recorded: BString,
-        here: Result<BString, i32>,
-    },
+    Answer(OtherAnswer),
     Adapted(String),
     /// This launch, and each later one, runs on other data than the application's.
     Blind(u64),
@@ -117,6 +111,28 @@ pub struct Status {
     pub here: Option<i32>,
     /// Why not, unless an earlier finding tells.
     pub reason: Option<String>,
+}
+
+/// The first answer to a query that differs from the recorded one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OtherAnswer {
+    pub query: u32,
+    pub recorded: BString,
+    pub here: Result<BString, i32>,
+}
+
+impl Status {
+    pub fn of(call: &Call, here: Option<i32>, reason: Option<String>) -> Status {
+        Status {
+            call: call.number,
+            function: call.function,
+            query: call.query(),
+            device: device_in(call),
+            recorded: call.status,
+            here,
+            reason,
+        }
+    }
 }
 
 impl Finding {
@@ -148,6 +164,19 @@ pub struct Tally {
     pub kernel_times: Vec<KernelTime>,
     /// The first launch that was left out to save time.
     pub launches_ended: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Death {
+    pub ending: Ending,
+    /// The number of the call in flight, or 0.
+    pub call: u64,
+    pub stderr: BString,
+}
+
+pub enum PassEnd {
+    Finished(Tally),
+    Died(Death),
 }
 
 /// Whether a kernel that went astray could cause this status, unlike a wrong argument.

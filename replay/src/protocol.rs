@@ -5,18 +5,16 @@ use std::time::Duration;
 
 use bstr::BString;
 use clrr_format::{Description, codec};
-use clrr_source::Ending;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Element;
-use crate::confine::Rights;
-use crate::plan::{Finding, Launched, Plan, Step, Tally};
+use crate::plan::{Death, Finding, Launched, Plan, Step, Tally};
 use crate::report::Argument;
-use crate::{Built, Driver, Job};
+use crate::{Built, Driver, Error, Job};
 
 /// The keeper's first line. The number after the version counts changes to these messages.
-pub const GREETING: &str = concat!("clrr worker ", env!("CARGO_PKG_VERSION"), "/1");
+pub const GREETING: &str = concat!("clrr worker ", env!("CARGO_PKG_VERSION"), "/2");
 pub const GREETING_START: &str = "clrr worker ";
 
 const LONGEST_MESSAGE: usize = 120 << 20;
@@ -44,6 +42,15 @@ pub struct Start {
     /// The trace's path on the keeper's machine, if it is not sent in pieces.
     pub trace: Option<BString>,
     pub rights: Rights,
+}
+
+/// What a worker may do.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Rights {
+    /// All that its user may.
+    Full,
+    /// No more than the driver that is made of these libraries needs.
+    Confined(Vec<BString>),
 }
 
 /// The keeper's first message to a worker. Each later one is a [`Work`].
@@ -76,7 +83,19 @@ pub enum Reply {
     /// The number of the call in flight. More follows.
     Progress(u64),
     Died(Death),
-    Refused(String),
+    DriverError(String),
+    ConfinementError(String),
+    Unable(String),
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Reply {
+        match error {
+            Error::Driver(why) => Reply::DriverError(why),
+            Error::Confinement(why) => Reply::ConfinementError(why),
+            other => Reply::Unable(other.to_string()),
+        }
+    }
 }
 
 impl Reply {
@@ -91,14 +110,6 @@ pub struct Loaded {
     /// The platform and the device, for each device of the driver.
     pub devices: Vec<(Description, Description)>,
     pub libraries: Vec<BString>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Death {
-    pub ending: Ending,
-    /// The number of the call in flight, or 0.
-    pub call: u64,
-    pub stderr: BString,
 }
 
 pub fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -7,8 +7,8 @@ use clrr_format::api::status_name;
 use clrr_source::{Ending, Signature};
 use serde::{Deserialize, Serialize};
 
+use crate::DeviceName;
 pub use crate::compare::Difference;
-use crate::{DeviceName, Target};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -23,10 +23,11 @@ pub struct Report {
 }
 
 /// In rising order of weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conclusion {
     NothingFails,
+    #[default]
     CannotBeJudged,
     Fails,
 }
@@ -72,11 +73,37 @@ impl fmt::Display for Verdict {
     }
 }
 
+/// Whether a call returned. It is shown, also in JSON, as a status's name or as words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Returned(i32),
+    Crashed,
+    Hung,
+    /// In the recording, which does not show why.
+    NeverReturned,
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Fate::Returned(status) => out.pad(&status_name(status)),
+            Fate::Crashed => out.pad("crash"),
+            Fate::Hung => out.pad("hang"),
+            Fate::NeverReturned => out.pad("never returned"),
+        }
+    }
+}
+
+impl Serialize for Fate {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
 /// How a call ended, in the recording or here.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Outcome {
-    /// A status name, `crash` or `hang`; or `never returned` in the recording.
-    pub status: String,
+    pub status: Fate,
     pub ending: Ending,
     /// The kernel that could not be created, although its program was built.
     pub kernel: Option<BString>,
@@ -88,15 +115,19 @@ impl Outcome {
     pub fn new(ending: Ending) -> Outcome {
         Outcome {
             status: match ending {
-                Ending::Status(status) => status_name(status).into(),
-                Ending::Signal(_) | Ending::Exit(_) => "crash".into(),
-                Ending::Hang => "hang".into(),
+                Ending::Status(status) => Fate::Returned(status),
+                Ending::Signal(_) | Ending::Exit(_) => Fate::Crashed,
+                Ending::Hang => Fate::Hung,
             },
             ending,
             kernel: None,
             log: BString::default(),
             stderr: BString::default(),
         }
+    }
+
+    pub(crate) fn returned(status: i32) -> Outcome {
+        Outcome::new(Ending::Status(status))
     }
 
     pub fn is_success(&self) -> bool {
@@ -122,7 +153,7 @@ pub struct BuildFacts {
     pub carried_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct DeviceReport {
     pub device: DeviceName,
     pub icd: String,
@@ -154,32 +185,6 @@ pub struct DeviceReport {
     pub kernel_times: Vec<KernelTime>,
     /// What had to be adapted, and what was not replayed.
     pub notes: Vec<String>,
-}
-
-impl DeviceReport {
-    pub(crate) fn empty(target: &Target) -> DeviceReport {
-        DeviceReport {
-            device: target.name(),
-            icd: target.driver.to_string(),
-            host: (!target.host.is_local()).then(|| target.host.to_string()),
-            conclusion: Conclusion::NothingFails,
-            error: None,
-            builds: Vec::new(),
-            calls: Vec::new(),
-            answers: Vec::new(),
-            issued: Some(0),
-            left_out: 0,
-            read_backs: ReadBacks::default(),
-            wrong_results: Vec::new(),
-            first_nan: None,
-            host_nan: None,
-            unrepeatable: None,
-            fatal_launch: None,
-            gaps: Vec::new(),
-            kernel_times: Vec::new(),
-            notes: Vec::new(),
-        }
-    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -305,8 +310,17 @@ pub struct KernelTime {
     pub nanoseconds: Option<u64>,
 }
 
+impl KernelTime {
+    pub(crate) fn add(&mut self, other: &KernelTime) {
+        let sum = |a: Option<u64>, b: Option<u64>| Some(a?.saturating_add(b?));
+        self.launches += other.launches;
+        self.nanoseconds = sum(self.nanoseconds, other.nanoseconds);
+        self.recorded_nanoseconds = sum(self.recorded_nanoseconds, other.recorded_nanoseconds);
+    }
+}
+
 /// Two devices, run launch by launch on equal inputs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Stepped {
     /// Positions in [`Report::devices`].
     pub devices: [usize; 2],

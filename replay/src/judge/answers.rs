@@ -8,16 +8,17 @@ use clrr_source::directive::directives;
 use clrr_source::options::Options;
 use opencl_sys::*;
 
-use super::Replay;
-use super::builds::Builds;
+use super::builds::AskedBuilds;
 use super::calls::query_name;
+use super::request::Replay;
+use crate::plan::OtherAnswer;
 use crate::report::AnswerDifference;
 
 /// How many distinct builds are searched.
 const SEARCHED: usize = 32;
 
 /// The options, and the lines of main sources, that an application is likely to have generated.
-pub fn generated_text(replay: &Replay, builds: &Builds) -> Vec<BString> {
+pub fn generated_text(replay: &Replay, builds: &AskedBuilds) -> Vec<BString> {
     let mut pieces = Vec::new();
     for group in builds.groups.iter().take(SEARCHED) {
         let options = Options::parse(&group.facts.options).items.into_iter();
@@ -74,59 +75,47 @@ fn lacking<'a>(list: &'a [u8], other: &[u8]) -> Vec<&'a [u8]> {
         .collect()
 }
 
-pub struct Answered<'a> {
-    pub query: u32,
-    pub recorded: &'a [u8],
-    pub here: &'a Result<BString, i32>,
-    pub pointer_size: u8,
-}
-
-impl Answered<'_> {
-    pub fn describe(&self, generated: &[BString]) -> AnswerDifference {
-        let spell =
-            |query, bytes, pointer_size| Shown::answer(query, bytes, pointer_size).to_string();
-        let mut recorded = spell(self.query, self.recorded, self.pointer_size);
-        let mut here = match self.here {
-            Ok(bytes) => spell(self.query, bytes, 8),
-            Err(status) => status_name(*status).into(),
-        };
-        let (text, text_here) = (
-            until_nul(self.recorded),
-            until_nul(self.here.as_ref().map_or(&[], |it| it)),
-        );
-        let is_list = [CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS].contains(&self.query);
-        let is_number = matches!(
-            Query::find(self.query).map(|it| it.answer),
-            Some(Answer::Uint | Answer::Ulong | Answer::Size)
-        );
-        let lost = lacking(text, text_here);
-        let is_used = |piece: &&BString| match self.query {
-            _ if is_list => lost.iter().any(|extension| piece.contains_str(extension)),
-            CL_DEVICE_VENDOR | CL_PLATFORM_VENDOR => {
-                let mut names = vendor_names(text)
-                    .filter(|name| !vendor_names(text_here).any(|it| it == *name));
-                !piece.contains_str("pragma")
-                    && names.any(|name| {
-                        words(piece).any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
-                    })
-            }
-
-            _ => {
-                is_number
-                    && could_be_meant(piece, &query_name(self.query), &recorded)
-                    && words(piece).last() == Some(recorded.as_bytes())
-            }
-        };
-        let used_in = generated.iter().find(is_used).cloned();
-        if is_list && self.here.is_ok() {
-            let spell = |words: &[&[u8]]| bstr::join(" ", words).to_str_lossy().into();
-            (recorded, here) = (spell(&lost), spell(&lacking(text_here, text)));
+/// `pointer_size` is that of the recorded process.
+pub fn describe(answer: &OtherAnswer, pointer_size: u8, generated: &[BString]) -> AnswerDifference {
+    let query = answer.query;
+    let spell = |query, bytes, pointer_size| Shown::answer(query, bytes, pointer_size).to_string();
+    let mut recorded = spell(query, &answer.recorded, pointer_size);
+    let mut here = match &answer.here {
+        Ok(bytes) => spell(query, bytes, 8),
+        Err(status) => status_name(*status).into(),
+    };
+    let text = until_nul(&answer.recorded);
+    let text_here = until_nul(answer.here.as_ref().map_or(&[], |it| it));
+    let is_list = [CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS].contains(&query);
+    let is_number = matches!(
+        Query::find(query).map(|it| it.answer),
+        Some(Answer::Uint | Answer::Ulong | Answer::Size)
+    );
+    let lost = lacking(text, text_here);
+    let is_used = |piece: &&BString| match query {
+        _ if is_list => lost.iter().any(|extension| piece.contains_str(extension)),
+        CL_DEVICE_VENDOR | CL_PLATFORM_VENDOR => {
+            let mut names =
+                vendor_names(text).filter(|name| !vendor_names(text_here).any(|it| it == *name));
+            !piece.contains_str("pragma")
+                && names
+                    .any(|name| words(piece).any(|word| word.eq_ignore_ascii_case(name.as_bytes())))
         }
-        AnswerDifference {
-            query: query_name(self.query),
-            recorded,
-            here,
-            used_in,
+        _ => {
+            is_number
+                && could_be_meant(piece, &query_name(query), &recorded)
+                && words(piece).last() == Some(recorded.as_bytes())
         }
+    };
+    let used_in = generated.iter().find(is_used).cloned();
+    if is_list && answer.here.is_ok() {
+        let spell = |words: &[&[u8]]| bstr::join(" ", words).to_str_lossy().into();
+        (recorded, here) = (spell(&lost), spell(&lacking(text_here, text)));
+    }
+    AnswerDifference {
+        query: query_name(query),
+        recorded,
+        here,
+        used_in,
     }
 }

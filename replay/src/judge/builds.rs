@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use bstr::BString;
 use clrr_analysis::{Analysis, JudgedBuild};
 use clrr_format::api::{Arg, Function};
 use clrr_format::{Call, Trace};
-use clrr_source::Ending;
 use rustc_hash::FxHashMap;
 
-use super::Replay;
 use super::calls::{NOT_REACHED, never_returned, verdict};
+use super::request::Replay;
 use crate::Result;
 use crate::report::{BuildFacts, BuildVerdict, Outcome, Verdict};
 
@@ -17,23 +17,24 @@ use crate::report::{BuildFacts, BuildVerdict, Outcome, Verdict};
 pub type Outcomes = BTreeMap<usize, std::result::Result<Outcome, String>>;
 
 /// Identical builds.
-pub struct Group {
+pub struct LikeBuilds {
     pub facts: BuildFacts,
-    /// Positions in [`Builds::all`].
+    /// Positions in [`AskedBuilds::all`].
     pub members: Vec<usize>,
 }
 
-pub struct Builds<'a> {
-    pub all: &'a [JudgedBuild<'a>],
-    pub groups: Vec<Group>,
+/// The builds that a replay is asked about.
+pub struct AskedBuilds<'a> {
+    pub(super) all: &'a [JudgedBuild<'a>],
+    pub(super) groups: Vec<LikeBuilds>,
     /// The build that each call is part of: its program's creation, itself, or a kernel's creation.
     owners: FxHashMap<u64, usize>,
 }
 
-impl<'a> Builds<'a> {
+impl<'a> AskedBuilds<'a> {
     pub fn of(replay: &Replay<'a>) -> Result<Self> {
         let (trace, all) = (replay.trace, &replay.trace.builds[..]);
-        let (mut groups, mut owners) = (Vec::<Group>::new(), FxHashMap::default());
+        let (mut groups, mut owners) = (Vec::<LikeBuilds>::new(), FxHashMap::default());
         let mut positions = FxHashMap::default();
         for (position, build) in all.iter().enumerate() {
             let kernels = build.own_kernels();
@@ -59,7 +60,7 @@ impl<'a> Builds<'a> {
             );
             let group = *positions.entry(identity).or_insert(groups.len());
             if group == groups.len() {
-                groups.push(Group {
+                groups.push(LikeBuilds {
                     facts: facts(trace, build)?,
                     members: Vec::new(),
                 });
@@ -67,15 +68,25 @@ impl<'a> Builds<'a> {
             groups[group].members.push(position);
             groups[group].facts.copies += 1;
         }
-        Ok(Builds {
+        Ok(AskedBuilds {
             all,
             groups,
             owners,
         })
     }
 
-    pub fn owner(&self, call: u64) -> Option<usize> {
+    pub(super) fn owner(&self, call: u64) -> Option<usize> {
         self.owners.get(&call).copied()
+    }
+
+    /// The kernel that `call` makes from the build at `position`, if it makes one.
+    pub(super) fn kernel_at(&self, trace: &Trace, position: usize, call: u64) -> Option<BString> {
+        let mut kernels = self.all[position].kernels.iter();
+        Some(kernel_name(trace, kernels.find(|it| it.number == call)?))
+    }
+
+    pub(super) fn of_process(&self, process: usize) -> impl Iterator<Item = &JudgedBuild<'a>> {
+        self.all.iter().filter(move |it| it.process == process)
     }
 
     pub fn into_facts(self) -> Vec<BuildFacts> {
@@ -83,7 +94,7 @@ impl<'a> Builds<'a> {
     }
 }
 
-impl Group {
+impl LikeBuilds {
     pub fn verdict(&self, outcomes: &Outcomes) -> BuildVerdict {
         let reached = || {
             self.members
@@ -105,7 +116,7 @@ impl Group {
     }
 }
 
-pub fn kernel_name(trace: &Trace, creation: &Call) -> bstr::BString {
+fn kernel_name(trace: &Trace, creation: &Call) -> BString {
     trace
         .content(creation.named(Arg::kernel_name))
         .unwrap_or_default()
@@ -125,7 +136,7 @@ fn facts(trace: &Analysis, build: &JudgedBuild) -> Result<BuildFacts> {
         } else {
             build.log(trace)
         },
-        ..Outcome::new(Ending::Status(status))
+        ..Outcome::returned(status)
     };
     Ok(BuildFacts {
         call: build.call.number,

@@ -7,10 +7,9 @@ use clrr_source::Ending;
 
 use crate::Result;
 use crate::plan::{Status, could_be_from_a_kernel};
-use crate::report::{CallVerdict, Outcome, Verdict};
+use crate::report::{CallVerdict, Fate, Outcome, Verdict};
 
 pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
-const NEVER_RETURNED: &str = "never returned";
 
 /// The outcome of a call that was in flight when its process ended.
 pub fn never_returned(end: RunEnd) -> Outcome {
@@ -19,7 +18,7 @@ pub fn never_returned(end: RunEnd) -> Outcome {
         _ => Ending::Hang,
     };
     Outcome {
-        status: NEVER_RETURNED.into(),
+        status: Fate::NeverReturned,
         ..Outcome::new(ending)
     }
 }
@@ -42,13 +41,22 @@ pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
     }
 }
 
-pub struct Calls<'a> {
-    pub trace: &'a Analysis<'a>,
-    pub process: usize,
+/// Judges the calls of one process.
+pub struct CallJudge<'a> {
+    trace: &'a Analysis<'a>,
+    process: usize,
     pub outline: &'a ProcessOutline,
 }
 
-impl Calls<'_> {
+impl<'a> CallJudge<'a> {
+    pub fn of(trace: &'a Analysis<'a>, process: usize) -> Self {
+        CallJudge {
+            trace,
+            process,
+            outline: &trace.outline.processes[process],
+        }
+    }
+
     pub fn find(&self, number: u64) -> Result<Option<Call>> {
         let mut entries = self.trace.entries_of(self.process)?;
         while let Some(entry) = entries.next_entry()? {
@@ -77,26 +85,15 @@ impl Calls<'_> {
 
     /// For a call that did not return here.
     pub fn died_in(&self, call: &Call, here: Outcome) -> CallVerdict {
-        let status = Status {
-            call: call.number,
-            function: call.function,
-            query: call.query(),
-            device: device_in(call),
-            recorded: call.status,
-            here: None,
-            reason: None,
-        };
         CallVerdict {
             carried_on: false,
-            ..self.judge(&status, Some(here), false)
+            ..self.judge(&Status::of(call, None, None), Some(here), false)
         }
     }
 
     /// `is_blind` is whether kernels had run by then without the application's data.
     pub fn judge(&self, status: &Status, here: Option<Outcome>, is_blind: bool) -> CallVerdict {
-        let recorded = status
-            .recorded
-            .map(|status| Outcome::new(Ending::Status(status)));
+        let recorded = status.recorded.map(Outcome::returned);
         let recorded = recorded.unwrap_or_else(|| never_returned(self.trace.end));
         let mut verdict = here
             .as_ref()

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::builds::Group;
+use super::builds::LikeBuilds;
 use crate::confine::denial;
 use crate::report::{DeviceReport, Outcome, Verdict};
 
-pub fn excuse(report: &mut DeviceReport, groups: &[Group]) {
+pub fn excuse(report: &mut DeviceReport, groups: &[LikeBuilds]) {
     let builds = report.builds.iter_mut().zip(groups).map(|(it, group)| {
         let why = why_denied(it.here.as_ref(), Some(&group.facts.recorded));
         (why, &mut it.verdict, &mut it.reason)

@@ -2,13 +2,14 @@
 
 use bstr::BString;
 
-use super::run::{End, Pause, Session};
-use super::{Replay, excuse};
+use super::request::Replay;
+use super::session::{Pause, Session};
 use crate::compare::{Compared, Comparison};
 use crate::extract::{Contents, Snapshot};
-use crate::plan::{Finding, Launched, Moment, Pass, Plan, STRETCH, Step, Touched};
-use crate::protocol::{Death, Reply};
+use crate::plan::{Death, Finding, Launched, Moment, Pass, PassEnd, Plan, STRETCH, Step, Touched};
+use crate::protocol::Reply;
 use crate::report::{FirstNan, Parting, Stepped};
+use crate::threads::each_at_once;
 use crate::{Edits, Error, Result, Target};
 
 /// What stepping one device showed.
@@ -27,35 +28,24 @@ pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alo
     loop {
         let launched = match pause {
             Pause::Launched(launched) => launched,
-            Pause::End(End::Died(death)) if session.blind_launch().is_none() => {
-                return Ok(Alone {
-                    death: Some(death),
-                    ..found
-                });
+            Pause::End(PassEnd::Died(death)) if session.blind_launch().is_none() => {
+                found.death = Some(death);
+                return Ok(found);
             }
             Pause::End(_) => return Ok(found),
         };
         found.launches += 1;
-        if let Some(parting) = launched
-            .unrepeatable
-            .clone()
-            .filter(|_| found.unrepeatable.is_none())
-        {
-            let snapshot =
-                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
-            found.unrepeatable = Some((parting, snapshot));
+        let mut snapshot =
+            || session.snapshot(plan.process, &launched, |_, it| it.before != it.after);
+        if let (Some(divergence), None) = (&launched.unrepeatable, &found.unrepeatable) {
+            found.unrepeatable = Some((divergence.clone(), snapshot()?));
         }
         let known = found.nan.as_ref().map(|(nan, _)| nan.from_finite_inputs);
-        if let Some(nan) = launched
-            .nan
-            .clone()
-            .filter(|nan| Some(nan.from_finite_inputs) > known)
+        if let Some(nan) = &launched.nan
+            && Some(nan.from_finite_inputs) > known
         {
-            let is_final = nan.from_finite_inputs && !to_the_end;
-            let snapshot =
-                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
-            found.nan = Some((nan, snapshot));
-            if is_final {
+            found.nan = Some((nan.clone(), snapshot()?));
+            if nan.from_finite_inputs && !to_the_end {
                 return Ok(found);
             }
         }
@@ -64,23 +54,16 @@ pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alo
 }
 
 impl Replay<'_> {
-    fn steppable_processes(&self) -> Result<impl Iterator<Item = usize>> {
-        let processes = self
-            .trace
-            .processes()
-            .iter()
-            .zip(&self.trace.outline()?.processes)
-            .enumerate();
-        Ok(processes
-            .filter(|(_, (process, outline))| process.has_data && outline.has_launches())
-            .map(|(position, _)| position))
+    fn steppable_processes(&self) -> impl Iterator<Item = usize> {
+        let (processes, outlines) = (self.trace.processes(), &self.trace.outline.processes);
+        (0..outlines.len()).filter(|&at| processes[at].has_data && outlines[at].has_launches())
     }
 
     /// Steps one device, process by process, until something is found.
     pub fn step_alone(&self, target: &Target, edits: &Edits, reruns: bool) -> Result<Alone> {
         let (mut session, mut found) = (Session::open(self, target)?, Alone::default());
-        for process in self.steppable_processes()? {
-            let plan = session.plan(process, Pass::Step { reruns }, edits)?;
+        for process in self.steppable_processes() {
+            let plan = session.plan(process, Pass::Step { reruns }, edits);
             let earlier = found.launches;
             found = alone(&mut session, &plan, false)?;
             found.launches += earlier;
@@ -95,10 +78,7 @@ impl Replay<'_> {
     pub fn step(&self, sides: [(&Target, &Edits); 2]) -> Result<(Stepped, Option<Snapshot>)> {
         let mut stepped = Stepped {
             devices: [0, 1],
-            launches: 0,
-            noisy: 0,
-            parting: None,
-            incomplete: None,
+            ..Stepped::default()
         };
         let mut run = || {
             let mut pair = Pair {
@@ -108,23 +88,18 @@ impl Replay<'_> {
                 ],
                 stepped: &mut stepped,
             };
-            for process in self.steppable_processes()? {
+            for process in self.steppable_processes() {
                 if let Some(snapshot) = pair.run(process, sides.map(|side| side.1))? {
                     return Ok(Some(snapshot));
                 }
             }
             Ok(None)
         };
-        match run() {
-            Ok(snapshot) => Ok((stepped, snapshot)),
-            Err(error) => Ok((
-                Stepped {
-                    incomplete: Some(excuse(error)?),
-                    ..stepped
-                },
-                None,
-            )),
-        }
+        let snapshot = run().or_else(|error: Error| {
+            stepped.incomplete = Some(error.of_one_device()?);
+            Ok::<_, Error>(None)
+        })?;
+        Ok((stepped, snapshot))
     }
 }
 
@@ -135,11 +110,11 @@ struct Pair<'a> {
 
 fn unexpected(reply: Reply) -> Error {
     match reply {
-        Reply::Died(death) => Error::Refused(format!(
+        Reply::Died(death) => Error::Driver(format!(
             "a driver ended at call {}: {}",
             death.call, death.ending
         )),
-        _ => Error::refused("a driver does not give access to a launch's memory"),
+        _ => Error::Driver("a driver does not give access to a launch's memory".into()),
     }
 }
 
@@ -211,17 +186,16 @@ impl Pair<'_> {
         work: impl Fn(&mut Session, usize) -> Result<T> + Sync,
     ) -> Result<[T; 2]> {
         let [first, second] = &mut self.sessions;
-        let mut results =
-            crate::target::each_at_once([(first, 0), (second, 1)], |(session, side)| {
-                work(session, side)
-            });
+        let mut results = each_at_once([(first, 0), (second, 1)], |(session, side)| {
+            work(session, side)
+        });
         let second = results.remove(1);
         Ok([results.remove(0)?, second?])
     }
 
     fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Snapshot>> {
         let mut pauses = self.both(|session, side| {
-            session.begin(&session.plan(process, Pass::Step { reruns: false }, edits[side])?)
+            session.begin(&session.plan(process, Pass::Step { reruns: false }, edits[side]))
         })?;
         loop {
             let trouble = self.sessions.iter().find_map(Session::trouble);
@@ -232,11 +206,18 @@ impl Pair<'_> {
                 {
                     (first, second)
                 }
-                [Pause::End(End::Finished(_)), Pause::End(End::Finished(_))] => return Ok(None),
-                [Pause::End(End::Died(death)), _] | [_, Pause::End(End::Died(death))] => {
+                [
+                    Pause::End(PassEnd::Finished(_)),
+                    Pause::End(PassEnd::Finished(_)),
+                ] => return Ok(None),
+                [Pause::End(PassEnd::Died(death)), _] | [_, Pause::End(PassEnd::Died(death))] => {
                     return Err(unexpected(Reply::Died(death)));
                 }
-                _ => return Err(Error::refused("the devices do not run the same launches")),
+                _ => {
+                    return Err(Error::Driver(
+                        "the devices do not run the same launches".into(),
+                    ));
+                }
             };
             self.stepped.launches += 1;
             self.stepped.parting = self.compare(&first, &second)?;
@@ -267,23 +248,20 @@ impl Pair<'_> {
                 Reply::Described(argument, element) => (argument, element),
                 other => return Err(unexpected(other)),
             };
-            let tolerance = self.sessions[0].replay.tolerance;
-            let compare = |reruns: &[[&[u8]; 2]]| {
-                Comparison {
-                    element,
-                    tolerance,
-                    offset: 0,
-                    expected: &expected,
-                    found: &found,
-                    reruns,
-                    is_poisoned: false,
-                }
-                .run()
-            };
-            if has_equal_inputs && compare(&[]) != Compared::WithinTolerance {
+            let comparison = Comparison::of(
+                element,
+                self.sessions[0].replay.tolerance,
+                &expected,
+                &found,
+            );
+            if has_equal_inputs && comparison.run() != Compared::WithinTolerance {
                 let again = self.both(|it, _| it.fetch(buffer, Moment::Again, touched.length))?;
-                if let Compared::Different(difference) =
-                    compare(&[[&expected, &again[0]], [&found, &again[1]]])
+                let reruns = &[[&expected[..], &again[0]], [&found, &again[1]]];
+                if let Compared::Different(difference) = (Comparison {
+                    reruns,
+                    ..comparison
+                })
+                .run()
                 {
                     return Ok(Some(Parting {
                         argument,
@@ -304,12 +282,6 @@ impl Pair<'_> {
 }
 
 fn is_same_launch(first: &Launched, second: &Launched) -> bool {
-    let lengths = |launched: &Launched| {
-        launched
-            .buffers
-            .iter()
-            .map(|it| it.length)
-            .collect::<Vec<_>>()
-    };
-    first.call == second.call && lengths(first) == lengths(second)
+    let [a, b] = [first, second].map(|it| it.buffers.iter().map(|buffer| buffer.length));
+    first.call == second.call && a.eq(b)
 }

@@ -18,7 +18,7 @@ pub fn take_census() -> Result<()> {
     let input = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned();
     let mut file = File::from(input?);
     let request: Request = protocol::receive(&mut file)?;
-    let platforms = driver::platforms_of_loader(request.loader.as_ref()).map_err(Error::Refused)?;
+    let platforms = driver::platforms_of_loader(request.loader.as_ref()).map_err(Error::Driver)?;
     for wanted in &request.platforms {
         protocol::send(&mut file, &find(&platforms, wanted))?;
     }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use crate::Result;
-use crate::confine::Guard;
+use crate::confine::{Guard, confine};
 use crate::protocol::{self, Reply, Setup, Work};
 
 pub struct Channel {
@@ -18,7 +18,7 @@ impl Channel {
     pub fn open() -> Result<(Channel, Setup, Guard)> {
         let output = take_standard_output()?;
         let setup = protocol::receive(&mut io::stdin())?;
-        let guard = Guard::raise(&setup)?;
+        let guard = confine(&setup)?;
         let (sender, inbox) = mpsc::channel();
         thread::spawn(move || {
             while let Ok(work) = protocol::receive(&mut io::stdin()) {

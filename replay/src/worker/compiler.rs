@@ -79,7 +79,7 @@ impl<'a> Compiler<'a> {
             .context
             .get_or_init(|| self.worker.device.new_context());
         context.map_err(|status| {
-            Error::Refused(format!(
+            Error::Driver(format!(
                 "the driver gives no context: {}",
                 status_name(status)
             ))

@@ -20,7 +20,6 @@ use crate::protocol::{Loaded, Reply, Setup, Work};
 use crate::{DeviceName, Error, Result};
 
 pub use census::take_census;
-pub use driver::installed_drivers;
 
 /// What all of a worker's parts share.
 struct Worker {
@@ -37,7 +36,7 @@ pub fn work() -> Result<()> {
     let (channel, setup, guard) = Channel::open()?;
     let devices = match driver::load(&setup.start.driver) {
         Ok(devices) => devices,
-        Err(why) => return channel.send(&Reply::Refused(why)),
+        Err(why) => return channel.send(&Reply::DriverError(why)),
     };
     let described: Vec<_> = devices.iter().map(Device::describe).collect();
     let name = described
@@ -52,7 +51,7 @@ pub fn work() -> Result<()> {
     let device = devices.into_iter().nth(start.device);
     let Some((device, name)) = device.zip(name) else {
         channel.receive();
-        return Err(Error::refused("the driver has no such device"));
+        return Err(Error::Unable("the driver has no such device".into()));
     };
     let worker = Worker {
         channel,
@@ -73,9 +72,9 @@ pub fn work() -> Result<()> {
                     .and_then(|trace| player::play(&worker, &compiler, &trace, &plan))
                     .map(Reply::Played)
             }
-            Work::Step(_) => Err(Error::refused("no replay is under way")),
+            Work::Step(_) => Err(Error::Unable("no replay is under way".into())),
         };
-        let reply = reply.unwrap_or_else(|error| Reply::Refused(error.to_string()));
+        let reply = reply.unwrap_or_else(Reply::from);
         worker.channel.send(&reply)?;
     }
 }

@@ -5,8 +5,7 @@ use std::fmt::Display;
 use anstyle::Style;
 use clrr_analysis::quote::{Printable, one_line};
 use clrr_analysis::words::{count, list, shorten};
-use clrr_replay::report::{BuildFacts, Conclusion, Outcome, Verdict};
-use clrr_source::Ending;
+use clrr_replay::report::{BuildFacts, Conclusion, Fate, Outcome, Verdict};
 
 use crate::style::{BAD, FAINT, GOOD, NOTABLE, paint};
 
@@ -24,11 +23,9 @@ pub fn style_of(verdict: Verdict, carried_on: bool) -> Style {
 }
 
 fn ending(outcome: &Outcome) -> String {
-    let status = match outcome.ending {
-        Ending::Signal(_) | Ending::Exit(_) if outcome.status == "crash" => {
-            outcome.ending.to_string()
-        }
-        _ => outcome.status.clone(),
+    let status = match outcome.status {
+        Fate::Crashed => outcome.ending.to_string(),
+        other => other.to_string(),
     };
     match &outcome.kernel {
         Some(kernel) => format!("{status} on creating the kernel {}", one_line(kernel)),

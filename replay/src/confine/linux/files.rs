@@ -12,8 +12,7 @@ use landlock::{
 
 use super::installation;
 use crate::Driver;
-use crate::confine::Rights;
-use crate::protocol::Setup;
+use crate::protocol::{Rights, Setup};
 
 const LIST: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadDir});
 const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});

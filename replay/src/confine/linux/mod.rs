@@ -10,29 +10,31 @@ use std::{env, io, ptr};
 use landlock::ABI;
 
 pub use self::installation::loaded_libraries;
-use super::{Failure, Guard};
+use super::Guard;
 use crate::protocol::Setup;
 
 /// Makes the kernel look older than it is, to test that. With 0 it has no Landlock.
 const ABI_CAP: &str = "CLRR_LANDLOCK_ABI";
 const NEWEST_ABI_TESTED: i32 = 9;
 
-pub(super) fn confine(setup: &Setup) -> Result<Guard, Failure> {
+pub(super) fn confine(setup: &Setup) -> crate::Result<Guard> {
     let abi = landlock_abi();
     if abi == ABI::Unsupported {
         let why = "this kernel has no Landlock, which came with Linux 5.13";
-        return Err(Failure::Unavailable(why));
+        return Ok(Guard::Checks(why));
     }
     let Ok(processor) = env::consts::ARCH.try_into() else {
         let why = "there is no system call filter for this processor";
-        return Err(Failure::Unavailable(why));
+        return Ok(Guard::Checks(why));
     };
     let restrict = || -> Result<(), Box<dyn Error>> {
         keep_one_capability()?;
         files::restrict(setup, abi)?;
         syscalls::restrict(processor)
     };
-    restrict().map_err(|error| Failure::Broken(error.to_string()))?;
+    // The process may be half confined by now, so it cannot go on with checks alone.
+    let broken = |why| crate::Error::Confinement(format!("the driver cannot be confined: {why}"));
+    restrict().map_err(broken)?;
     Ok(Guard::Confined {
         can_move_files: abi >= ABI::V2,
     })

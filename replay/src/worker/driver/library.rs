@@ -2,17 +2,13 @@
 
 use std::error::Error as _;
 use std::ffi::{CStr, CString, c_char};
-use std::path::PathBuf;
-use std::{fs, mem, ptr};
+use std::{mem, ptr};
 
-use bstr::ByteSlice;
 use clrr_format::api::Function;
-use clrr_source::lex::BOM;
 use libloading::Library;
 
-use super::installed::{SYSTEM_LIBRARY, is_icd_file};
-use super::{Object, address_of};
-use crate::Driver;
+use super::object::{Object, address_of};
+use crate::driver::{Driver, library_of};
 
 /// What stands in a dispatch table in place of `clGetPlatformIDs` under `cl_khr_icd` 2.0.
 const ICD2_TAG: usize = match usize::BITS {
@@ -36,23 +32,6 @@ pub struct Platform {
     pub id: Object,
     library: &'static Library,
     source: Source,
-}
-
-/// The path or the name to give to the dynamic linker.
-pub fn library_of(driver: &Driver) -> Result<PathBuf, String> {
-    let Driver::File(path) = driver else {
-        return Ok(SYSTEM_LIBRARY.into());
-    };
-    let path = path.to_path_lossy();
-    if !is_icd_file(&path) {
-        return Ok(path.canonicalize().unwrap_or(path.into()));
-    }
-    let text = fs::read(&path).map_err(|cause| format!("cannot read {driver}: {cause}"))?;
-    let text = text.strip_prefix(BOM).unwrap_or(&text).trim_ascii();
-    match text.lines().next() {
-        Some(line) => Ok(line.trim_ascii().to_path_lossy().into()),
-        None => Err(format!("{driver} is empty; it should name a library")),
-    }
 }
 
 pub fn platforms(driver: &Driver) -> Result<Vec<Platform>, String> {

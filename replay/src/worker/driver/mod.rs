@@ -1,7 +1,7 @@
 //! One device of the loaded driver, and the calls that the worker makes on its own account.
 
-mod installed;
 mod library;
+mod object;
 
 use std::cell::OnceCell;
 use std::ffi::{CStr, c_char};
@@ -16,25 +16,10 @@ use clrr_format::{Description, Handle, Reply, until_nul};
 use opencl_sys::*;
 
 use self::library::Platform;
+use self::object::check;
 use crate::Driver;
 
-pub use installed::installed_drivers;
-
-/// What a call gave, or its status.
-pub type Cl<T> = Result<T, i32>;
-
-/// An object that the driver made, and that the holder keeps alive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Object(pub u64);
-
-/// The word that lets a driver write to `place`.
-pub fn address_of<T: ?Sized>(place: &mut T) -> u64 {
-    std::ptr::from_mut(place).cast::<u8>().expose_provenance() as u64
-}
-
-pub fn check(status: i32) -> Cl<()> {
-    if status == 0 { Ok(()) } else { Err(status) }
-}
+pub use self::object::{Cl, Object, address_of};
 
 pub struct Device {
     pub id: Object,

@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frame::Frame;
 use super::{Player, Skip, Tried};
+use crate::Built as Outcome;
 use crate::Result;
 use crate::plan::Finding;
-use crate::report::Outcome;
 use crate::worker::driver::{Object, c_string};
 
 #[derive(Default)]
@@ -117,7 +117,7 @@ impl Player<'_> {
         let outcome = Outcome {
             log: laid_out.map_or(log.clone(), |it| it.restore_paths(&log)),
             stderr: output.read()?,
-            ..Outcome::new(Ending::Status(status))
+            ..Outcome::of(Ending::Status(status), "")
         };
         self.built(call, outcome)
     }
@@ -129,7 +129,7 @@ impl Player<'_> {
         let call_number = call.number;
         self.findings.tell(Finding::Built {
             call: call_number,
-            outcome,
+            built: outcome,
         })?;
         // A call with a callback may have returned before its build failed.
         let failed_later = self
@@ -253,7 +253,10 @@ impl Player<'_> {
         }
         let outcome = Outcome {
             log: programs.log.clone(),
-            ..Outcome::new(Ending::Status(programs.program.err().unwrap_or(CL_SUCCESS)))
+            ..Outcome::of(
+                Ending::Status(programs.program.err().unwrap_or(CL_SUCCESS)),
+                "",
+            )
         };
         self.programs.rebuilt.insert(handle, outcome);
         self.programs.built_by.insert(handle, maker);

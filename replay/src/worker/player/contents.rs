@@ -6,7 +6,8 @@ use opencl_sys::*;
 
 use super::memory::image_kind;
 use super::{Player, Skip, Tried};
-use crate::plan::{Access, POISON, Pass};
+use crate::compare::POISON;
+use crate::plan::{Access, Pass};
 use crate::worker::driver::{Cl, Device, Object, address_of};
 
 /// All of an image, in pixels.

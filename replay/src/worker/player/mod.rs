@@ -54,9 +54,10 @@ enum Skip {
 impl<E: Into<Error>> From<E> for Skip {
     fn from(error: E) -> Skip {
         match error.into() {
-            error @ (Error::Trace(_) | Error::Refused(_) | Error::File(_)) => {
-                Skip::Cannot(error.to_string())
-            }
+            error @ (Error::Trace(_)
+            | Error::Confinement(_)
+            | Error::Driver(_)
+            | Error::File(_)) => Skip::Cannot(error.to_string()),
             error => Skip::Error(error.into()),
         }
     }
@@ -107,10 +108,10 @@ pub fn play<'a>(
     plan: &'a Plan,
 ) -> Result<Tally> {
     if usize::BITS != 64 {
-        return Err(Error::refused("replaying needs a 64-bit clrr"));
+        return Err(Error::Unable("replaying needs a 64-bit clrr".into()));
     }
     let outline = trace.outline()?.processes.get(plan.process);
-    let outline = outline.ok_or_else(|| Error::refused("the trace has changed"))?;
+    let outline = outline.ok_or_else(|| Error::Unable("the trace has changed".into()))?;
     let (device, process) = (&worker.device, &trace.processes()[plan.process]);
     let platform = [device.platform()];
     let version = device.text(Function::clGetPlatformInfo, &platform, CL_PLATFORM_VERSION);

@@ -192,14 +192,16 @@ impl Player<'_> {
             return Ok(());
         }
         self.queries.told.insert(query);
-        Ok(self.findings.tell(Finding::Answer {
-            query,
-            recorded,
-            here: if status == CL_SUCCESS {
-                Ok(here.into())
-            } else {
-                Err(status)
-            },
-        })?)
+        Ok(self
+            .findings
+            .tell(Finding::Answer(crate::plan::OtherAnswer {
+                query,
+                recorded,
+                here: if status == CL_SUCCESS {
+                    Ok(here.into())
+                } else {
+                    Err(status)
+                },
+            }))?)
     }
 }

@@ -11,8 +11,8 @@ use super::Player;
 use super::kernels::Use;
 use super::memory::Block;
 use crate::Result;
-use crate::compare::{Compared, Comparison, Element};
-use crate::plan::{Finding, POISON, Pass};
+use crate::compare::{Compared, Comparison, Element, POISON};
+use crate::plan::{Finding, Pass};
 use crate::report::{HostNan, WrongResult};
 
 /// How much scratch space suspects may take. Each takes at least a block of the disk.

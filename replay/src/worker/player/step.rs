@@ -144,7 +144,11 @@ impl Player<'_> {
                     }
                     Reply::Bytes(Default::default())
                 }
-                _ => return Err(Skip::Error(Error::refused("a replay is under way").into())),
+                _ => {
+                    return Err(Skip::Error(
+                        Error::Unable("a replay is under way".into()).into(),
+                    ));
+                }
             };
         }
     }

@@ -1,22 +1,55 @@
-//! Where each system keeps its drivers.
+//! Which drivers a machine has, and the library of each. Nothing here loads one.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fmt, fs};
 
-use bstr::ByteVec;
+use bstr::{BString, ByteSlice, ByteVec};
+use clrr_source::lex::BOM;
 use rustc_hash::FxHashSet;
-
-use super::library::library_of;
-use crate::Driver;
+use serde::{Deserialize, Serialize};
 
 #[cfg(target_os = "macos")]
-pub const SYSTEM_LIBRARY: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+const SYSTEM_LIBRARY: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 #[cfg(windows)]
-pub const SYSTEM_LIBRARY: &str = "OpenCL.dll";
+const SYSTEM_LIBRARY: &str = "OpenCL.dll";
 #[cfg(not(any(windows, target_os = "macos")))]
-pub const SYSTEM_LIBRARY: &str = "libOpenCL.so.1";
+const SYSTEM_LIBRARY: &str = "libOpenCL.so.1";
 
 const VENDORS: &str = "/etc/OpenCL/vendors";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Driver {
+    /// An `.icd` file or a library, as the worker's machine names it.
+    File(BString),
+    /// The system's own OpenCL library, on macOS and Windows.
+    System,
+}
+
+impl fmt::Display for Driver {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Driver::File(path) => path.fmt(out),
+            Driver::System => out.write_str("the system's OpenCL"),
+        }
+    }
+}
+
+/// The path or the name to give to the dynamic linker.
+pub fn library_of(driver: &Driver) -> Result<PathBuf, String> {
+    let Driver::File(path) = driver else {
+        return Ok(SYSTEM_LIBRARY.into());
+    };
+    let path = path.to_path_lossy();
+    if !is_icd_file(&path) {
+        return Ok(path.canonicalize().unwrap_or(path.into()));
+    }
+    let text = fs::read(&path).map_err(|cause| format!("cannot read {driver}: {cause}"))?;
+    let text = text.strip_prefix(BOM).unwrap_or(&text).trim_ascii();
+    match text.lines().next() {
+        Some(line) => Ok(line.trim_ascii().to_path_lossy().into()),
+        None => Err(format!("{driver} is empty; it should name a library")),
+    }
+}
 
 /// The drivers that a loader would find, honouring the variables of both common loaders.
 pub fn installed_drivers() -> Vec<Driver> {
@@ -51,6 +84,6 @@ fn icd_files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-pub fn is_icd_file(path: &Path) -> bool {
+fn is_icd_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "icd")
 }

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use clrr_analysis::RecordedDevice;
-use clrr_format::Trace;
 
-use super::Replay;
+use super::request::Replay;
 use crate::connection::Connection;
-use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, Plan, Step, Tally};
-use crate::protocol::{Death, Reply, Work};
+use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, PassEnd, Plan, Step};
+use crate::protocol::{Reply, Work};
 use crate::{Result, Target};
 
 /// A target with the trace at hand.
@@ -20,14 +19,9 @@ pub struct Session<'a> {
     pub findings: Vec<Finding>,
 }
 
-pub enum End {
-    Finished(Tally),
-    Died(Death),
-}
-
 /// Why a worker is waiting for the caller.
 pub enum Pause {
-    End(End),
+    End(PassEnd),
     Launched(Box<Launched>),
 }
 
@@ -43,18 +37,14 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn trace(&self) -> &'a Trace {
-        self.replay.trace
-    }
-
     fn timeout(&self) -> Duration {
         self.replay.timeout.unwrap_or(LONGEST_TIMEOUT)
     }
 
-    pub fn plan(&self, process: usize, pass: Pass, edits: &Edits) -> Result<Plan> {
+    pub fn plan(&self, process: usize, pass: Pass, edits: &Edits) -> Plan {
         let recorded = RecordedDevice::of_process(self.replay.trace, process);
         let replay = self.replay;
-        Ok(Plan {
+        Plan {
             process,
             device: recorded.map(|it| it.handle).unwrap_or_default(),
             is_same_device: recorded.is_some_and(|it| it.name() == self.target.name()),
@@ -65,13 +55,13 @@ impl<'a> Session<'a> {
             has_timeout: replay.timeout.is_some(),
             edits: edits.clone(),
             tolerance: replay.tolerance,
-        })
+        }
     }
 
     /// Starts a fresh worker on the plan.
     pub fn begin(&mut self, plan: &Plan) -> Result<Pause> {
         self.findings.clear();
-        let environment = &self.trace().processes()[plan.process].environment;
+        let environment = &self.replay.trace.processes()[plan.process].environment;
         self.connection.start(self.target, environment)?;
         self.connection
             .ask(Work::Play(plan.clone().into()), self.timeout())?;
@@ -79,7 +69,7 @@ impl<'a> Session<'a> {
     }
 
     /// For a pass that does not step.
-    pub fn play(&mut self, plan: &Plan) -> Result<End> {
+    pub fn play(&mut self, plan: &Plan) -> Result<PassEnd> {
         match self.begin(plan)? {
             Pause::End(end) => Ok(end),
             Pause::Launched(_) => Err(self.connection.lost()),
@@ -103,8 +93,8 @@ impl<'a> Session<'a> {
             match self.connection.receive()? {
                 Reply::Progress(call) => (self.replay.on_progress)(self.target, call),
                 Reply::Found(finding) => self.findings.push(finding),
-                Reply::Played(tally) => return Ok(Pause::End(End::Finished(tally))),
-                Reply::Died(death) => return Ok(Pause::End(End::Died(death))),
+                Reply::Played(tally) => return Ok(Pause::End(PassEnd::Finished(tally))),
+                Reply::Died(death) => return Ok(Pause::End(PassEnd::Died(death))),
                 Reply::Launched(launched) => {
                     (self.replay.on_progress)(self.target, launched.call);
                     return Ok(Pause::Launched(launched));
