@@ -223,12 +223,7 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Of whole buffers, with no second run to go by.
-    pub fn of(
-        element: Element,
-        tolerance: Option<f64>,
-        expected: &'a [u8],
-        found: &'a [u8],
-    ) -> Self {
+    pub fn of(element: Element, tolerance: Option<f64>, [expected, found]: [&'a [u8]; 2]) -> Self {
         Comparison {
             element,
             tolerance,

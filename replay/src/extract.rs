@@ -148,14 +148,7 @@ fn without_host_memory(mut call: Call) -> Call {
 
 /// A blocking transfer of all of a buffer.
 fn transfer(queue: Handle, buffer: &Contents, is_write: bool, data: Value) -> Call {
-    use Function::*;
-    let function = match (buffer.access, is_write) {
-        (Access::Buffer, true) => clEnqueueWriteBuffer,
-        (Access::Buffer, false) => clEnqueueReadBuffer,
-        (Access::Image(_), true) => clEnqueueWriteImage,
-        (Access::Image(_), false) => clEnqueueReadImage,
-        (Access::Pointer(copy), _) => copy,
-    };
+    let function = buffer.access.transfer(is_write);
     let is_host = |role: Role| role.extent().is_some() && role.is_read_back() != is_write;
     let argument = |param: &clrr_format::api::Param| match (param.role, param.arg, buffer.access) {
         (role, ..) if is_host(role) => Value::Opaque,

@@ -42,4 +42,4 @@ pub use launch::separate;
 pub use plan::{Edits, USUAL_TIMEOUT};
 pub use survey::Survey;
 pub use target::Target;
-pub use worker::{take_census, work};
+pub use worker::{Backend, Workplace, take_census, work, work_with};

@@ -53,6 +53,20 @@ pub struct Plan {
     pub tolerance: Option<f64>,
 }
 
+impl Plan {
+    pub(crate) fn is_about(&self, call: u64) -> bool {
+        self.focus.is_none_or(|focus| focus == call)
+    }
+
+    /// In milliseconds; 0 leaves it to the keeper's timeout.
+    pub(crate) fn usual_patience(&self) -> u64 {
+        match self.has_timeout {
+            true => 0,
+            false => USUAL_TIMEOUT.as_millis() as u64,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Pass {
     /// These builds, and what they need.
@@ -80,11 +94,8 @@ pub enum Finding {
     },
     /// A call that failed in the recording or here.
     Status(Status),
-    Unjudged {
-        call: u64,
-        function: Function,
-        reason: String,
-    },
+    /// With the reason.
+    Unjudged(u64, Function, String),
     Answer(OtherAnswer),
     Adapted(String),
     /// This launch, and each later one, runs on other data than the application's.
@@ -139,8 +150,15 @@ impl Finding {
     /// The call that it is a verdict on.
     pub fn call(&self) -> Option<u64> {
         match self {
-            Finding::Built { call, .. } | Finding::Unjudged { call, .. } => Some(*call),
+            Finding::Built { call, .. } | Finding::Unjudged(call, ..) => Some(*call),
             Finding::Status(status) => Some(status.call),
+            _ => None,
+        }
+    }
+
+    pub fn blind_launch(&self) -> Option<u64> {
+        match self {
+            Finding::Blind(call) => Some(*call),
             _ => None,
         }
     }
@@ -172,6 +190,13 @@ pub struct Death {
     /// The number of the call in flight, or 0.
     pub call: u64,
     pub stderr: BString,
+}
+
+/// All that a worker told of one pass over one process.
+pub struct Played {
+    pub process: usize,
+    pub findings: Vec<Finding>,
+    pub end: PassEnd,
 }
 
 pub enum PassEnd {
@@ -242,6 +267,18 @@ pub enum Access {
     Image([u64; 3]),
     /// With this `memcpy`.
     Pointer(Function),
+}
+
+impl Access {
+    pub(crate) fn transfer(self, is_write: bool) -> Function {
+        match (self, is_write) {
+            (Access::Buffer, true) => Function::clEnqueueWriteBuffer,
+            (Access::Buffer, false) => Function::clEnqueueReadBuffer,
+            (Access::Image(_), true) => Function::clEnqueueWriteImage,
+            (Access::Image(_), false) => Function::clEnqueueReadImage,
+            (Access::Pointer(copy), _) => copy,
+        }
+    }
 }
 
 /// The flags that would keep a step from reading and writing an object.

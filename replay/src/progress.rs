@@ -44,13 +44,13 @@ impl Position {
 }
 
 /// The worker's side. Telling the keeper of a call costs three stores.
-pub struct Beacon(MmapRaw);
+pub struct Heartbeat(MmapRaw);
 
-impl Beacon {
-    pub fn open(scratch: &Path) -> io::Result<Beacon> {
+impl Heartbeat {
+    pub fn open(scratch: &Path) -> io::Result<Heartbeat> {
         let mut options = File::options();
         let file = options.read(true).write(true).open(scratch.join(PAGE))?;
-        MmapRaw::map_raw(&file).map(Beacon)
+        MmapRaw::map_raw(&file).map(Heartbeat)
     }
 
     fn words(&self) -> &[AtomicU64; WORDS] {

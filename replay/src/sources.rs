@@ -1,28 +1,26 @@
 //! The builds of a trace as they are to be replayed: with the user's edits, or from their source.
 
+use clrr_analysis::job_of;
 use clrr_format::api::{Arg, Function};
-use clrr_format::{Call, Entry, RecordedBuild, Trace, fingerprint};
+use clrr_format::{Entry, RecordedBuild, Result, Trace};
 use clrr_source::Build;
 use opencl_sys::CL_PROGRAM_BINARIES;
 use rustc_hash::FxHashMap;
 
-use crate::{Edits, Job, Result, Steps};
+use crate::{Edits, Job};
 
-pub struct Sources<'a> {
+pub struct EditedBuilds<'a> {
     trace: &'a Trace,
     edits: &'a Edits,
-    pub builds: Vec<RecordedBuild<'a>>,
-    /// The call of the build that made each binary, by its fingerprint.
-    makers: Option<FxHashMap<u64, u64>>,
+    builds: Vec<RecordedBuild<'a>>,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> EditedBuilds<'a> {
     pub fn of(trace: &'a Trace, edits: &'a Edits) -> Result<Self> {
-        Ok(Sources {
+        Ok(EditedBuilds {
             trace,
             edits,
             builds: trace.builds()?,
-            makers: None,
         })
     }
 
@@ -44,50 +42,18 @@ impl<'a> Sources<'a> {
         Ok(build)
     }
 
-    /// This call and those of all the compiles and links that it takes, in order.
-    pub fn with_inputs(&self, call: u64) -> Vec<u64> {
-        let mut unvisited = std::collections::BTreeSet::from([call]);
-        let mut calls = Vec::new();
-        while let Some(call) = unvisited.pop_last() {
-            let inputs = self.at(call).into_iter().flat_map(|build| &build.inputs);
-            unvisited.extend(inputs.filter(|&&input| input < call));
-            calls.push(call);
-        }
-        calls.reverse();
-        calls
-    }
-
     /// What makes the program of this call from nothing. `None` if a part of it is not source.
     pub fn job(&self, call: u64) -> Result<Option<Job>> {
-        let Some(last) = self.at(call).map(|build| build.call) else {
-            return Ok(None);
-        };
-        let is_unit = |call: &u64| self.at(*call).is_some_and(|it| it.inputs.is_empty());
-        let units = self.with_inputs(call).into_iter().filter(is_unit);
-        let units: Option<Vec<_>> = units.map(|call| self.load(call)).collect::<Result<_>>()?;
-        let steps = match last.function {
-            Function::clLinkProgram => Steps::Link(self.trace.content(last.named(Arg::options))?),
-            Function::clCompileProgram => Steps::Compile,
-            _ => Steps::Build,
-        };
-        Ok(units.map(|units| Job {
-            units,
-            steps,
-            kernel: None,
-        }))
+        let (find, load) = (
+            |call| self.at(call),
+            |unit: &RecordedBuild| self.load(unit.call.number),
+        );
+        let job = self.at(call).map(|it| job_of(self.trace, it, find, load));
+        job.unwrap_or(Ok(None))
     }
 
-    /// The call of the build whose binary this call loads.
-    pub fn maker_of(&mut self, creation: &Call) -> Result<Option<u64>> {
-        if self.makers.is_none() {
-            self.makers = Some(self.find_makers()?);
-        }
-        let binaries = self.trace.parts(creation.named(Arg::binaries))?;
-        let mut prints = binaries.iter().flatten().map(|binary| fingerprint(binary));
-        Ok(prints.find_map(|print| self.makers.as_ref()?.get(&print).copied()))
-    }
-
-    fn find_makers(&self) -> Result<FxHashMap<u64, u64>> {
+    /// The call of the build that made each binary, by its fingerprint.
+    pub fn makers_of_binaries(&self) -> Result<FxHashMap<u64, u64>> {
         let (mut makers, mut latest) = (FxHashMap::default(), FxHashMap::default());
         let mut builds = self.builds.iter().peekable();
         let mut entries = self.trace.entries();

@@ -12,7 +12,7 @@ use super::builds::{AskedBuilds, Outcomes};
 use super::calls::{CallJudge, NOT_REACHED};
 use super::denied;
 use super::request::Replay;
-use crate::plan::{Death, Finding, PassEnd, Status, Tally};
+use crate::plan::{Death, Finding, PassEnd, Played, Status, Tally};
 use crate::report::{Conclusion, DeviceReport, Fate, Outcome, ReadBacks, Verdict};
 use crate::{Error, Result, Target};
 
@@ -48,14 +48,8 @@ impl<'a> DeviceJudge<'a> {
 
     /// Takes in the first pass over a process, and returns the last call that it reached.
     /// Kernels ran without the application's data from the call `blind_from` on.
-    pub fn take_first_pass(
-        &mut self,
-        process: usize,
-        findings: Vec<Finding>,
-        end: PassEnd,
-        blind_from: u64,
-    ) -> Result<u64> {
-        let reached = self.take(process, findings, end, blind_from)?;
+    pub fn take_first_pass(&mut self, pass: Played, blind_from: u64) -> Result<u64> {
+        let (process, reached) = (pass.process, self.take(pass, blind_from)?);
         self.note_what_is_missing(process, reached);
         // A build whose kernels were not all reached is judged again.
         self.outcomes.retain(|&position, outcome| {
@@ -69,15 +63,9 @@ impl<'a> DeviceJudge<'a> {
     }
 
     /// Takes in the pass on poisoned memory, which tells which `suspects` are the driver's fault.
-    pub fn take_second_pass(
-        &mut self,
-        process: usize,
-        findings: Vec<Finding>,
-        end: PassEnd,
-        suspects: u64,
-    ) {
+    pub fn take_second_pass(&mut self, pass: Played, suspects: u64) {
         let (mut wrong, mut untouched) = (Vec::new(), None);
-        for finding in findings {
+        for finding in pass.findings {
             match finding {
                 Finding::Wrong(result) => wrong.push(result),
                 Finding::Untouched(call, function) => _ = untouched.get_or_insert((call, function)),
@@ -86,10 +74,12 @@ impl<'a> DeviceJudge<'a> {
         }
         if let Some((call, function)) = untouched {
             let reason = "no launch wrote any of it here, and the trace does not tell if one did in the recording";
-            let verdict = self.calls(process).unjudged(call, function, reason.into());
+            let verdict = self
+                .calls(pass.process)
+                .unjudged(call, function, reason.into());
             self.report.calls.push(verdict);
         }
-        let mut counts = match end {
+        let mut counts = match pass.end {
             PassEnd::Finished(tally) => tally.read_backs,
             PassEnd::Died(_) => {
                 self.note("read-backs differ, but the run does not survive when unwritten memory holds other bytes, so it may depend on those".into());
@@ -115,19 +105,15 @@ impl<'a> DeviceJudge<'a> {
     }
 
     /// Takes in a pass over the remaining builds, of which at least one then no longer remains.
-    pub fn take_builds_pass(
-        &mut self,
-        process: usize,
-        mut findings: Vec<Finding>,
-        end: PassEnd,
-    ) -> Result<()> {
-        let (builds, mut remaining) = (self.builds, self.remaining_builds(process));
-        findings.retain(|it| it.call().is_none_or(|call| builds.owner(call).is_some()));
-        let fatal = match &end {
+    pub fn take_builds_pass(&mut self, mut pass: Played) -> Result<()> {
+        let (builds, mut remaining) = (self.builds, self.remaining_builds(pass.process));
+        pass.findings
+            .retain(|it| it.call().is_none_or(|call| builds.owner(call).is_some()));
+        let fatal = match &pass.end {
             PassEnd::Died(death) => builds.owner(death.call),
             PassEnd::Finished(_) => None,
         };
-        self.take(process, findings, end, u64::MAX)?;
+        self.take(pass, u64::MAX)?;
         if !fatal.is_some_and(|it| remaining.contains(&it)) {
             remaining.retain(|it| !self.outcomes.contains_key(it));
             // One that needs a build which dies cannot hold up the others.
@@ -152,21 +138,15 @@ impl<'a> DeviceJudge<'a> {
         CallJudge::of(self.replay.trace, process)
     }
 
-    fn take(
-        &mut self,
-        process: usize,
-        findings: Vec<Finding>,
-        end: PassEnd,
-        blind_from: u64,
-    ) -> Result<u64> {
-        let (calls, first_verdict) = (self.calls(process), self.report.calls.len());
-        for finding in findings {
+    fn take(&mut self, pass: Played, blind_from: u64) -> Result<u64> {
+        let (calls, first_verdict) = (self.calls(pass.process), self.report.calls.len());
+        for finding in pass.findings {
             match finding.call().and_then(|call| self.builds.owner(call)) {
                 Some(position) => self.take_of_build(position, finding),
-                None => self.take_of_call(process, finding, blind_from),
+                None => self.take_of_call(pass.process, finding, blind_from),
             }
         }
-        match end {
+        match pass.end {
             PassEnd::Finished(tally) => {
                 self.take_tally(tally, first_verdict);
                 Ok(calls.outline.gaps.first().map_or(u64::MAX, |gap| gap.after))
@@ -219,7 +199,7 @@ impl<'a> DeviceJudge<'a> {
                 (outcome.log, outcome.stderr) = (built.log, built.stderr);
                 self.end_build(position, call, outcome);
             }
-            Finding::Unjudged { reason, .. }
+            Finding::Unjudged(.., reason)
             | Finding::Status(Status {
                 reason: Some(reason),
                 ..
@@ -242,11 +222,9 @@ impl<'a> DeviceJudge<'a> {
                 let here = status.here.map(Outcome::returned);
                 verdicts.push(calls.judge(&status, here, status.call > blind_from));
             }
-            Finding::Unjudged {
-                call,
-                function,
-                reason,
-            } => verdicts.push(calls.unjudged(call, function, reason)),
+            Finding::Unjudged(call, function, reason) => {
+                verdicts.push(calls.unjudged(call, function, reason))
+            }
             Finding::Answer(answer) if self.differing.insert(answer.query) => {
                 let generate = || generated_text(self.replay, self.builds);
                 let generated = self.generated.get_or_insert_with(generate);

@@ -1,7 +1,6 @@
 //! Which passes over a trace it takes to judge one device.
 
 use std::hash::Hash;
-use std::mem;
 
 use clrr_source::Ending;
 use rustc_hash::FxHashSet;
@@ -11,7 +10,7 @@ use super::intake::DeviceJudge;
 use super::request::Replay;
 use super::session::Session;
 use super::stepping::alone;
-use crate::plan::{Finding, Pass, PassEnd, Plan, could_be_from_a_kernel};
+use crate::plan::{Finding, Pass, PassEnd, Plan, Played, could_be_from_a_kernel};
 use crate::report::DeviceReport;
 use crate::{Error, Result, Target};
 
@@ -72,31 +71,26 @@ impl Passes<'_, '_> {
 
     fn play_process(&mut self, session: &mut Session, process: usize) -> Result<()> {
         let mut plan = session.plan(process, Pass::First, &self.replay.edits);
-        let mut end = session.play(&plan)?;
-        if let Some(launch) = session.blind_launch()
-            && let Some(trouble) = trouble_after(launch, &session.findings, &end)
+        let mut pass = session.play(&plan)?;
+        let blind_launch = pass.findings.iter().find_map(Finding::blind_launch);
+        if let Some(launch) = blind_launch
+            && let Some(trouble) = trouble_after(launch, &pass)
         {
             self.judge.note(format!(
                 "kernels ran without the application's data and {trouble}, which proves nothing; the calls were replayed again without launches"
             ));
             plan.launches_end = launch;
-            end = session.play(&plan)?;
+            pass = session.play(&plan)?;
         }
-        let blind_from = session.blind_launch().unwrap_or(plan.launches_end);
-        let findings = mem::take(&mut session.findings);
-        let suspects: Vec<_> = findings.iter().filter_map(Finding::suspect).collect();
-        let has_nan = findings.iter().any(|it| matches!(it, Finding::Nan));
-        let has_died = matches!(end, PassEnd::Died(_));
+        let suspects: Vec<_> = pass.findings.iter().filter_map(Finding::suspect).collect();
+        let has_nan = pass.findings.iter().any(|it| matches!(it, Finding::Nan));
+        let has_died = matches!(pass.end, PassEnd::Died(_));
         let judge = &mut *self.judge;
-        let reached = judge.take_first_pass(process, findings, end, blind_from)?;
+        let reached = judge.take_first_pass(pass, blind_launch.unwrap_or(u64::MAX))?;
         if let Some(&until) = suspects.iter().max() {
-            let end = session.play(&Plan {
-                pass: Pass::Second,
-                until,
-                ..plan.clone()
-            })?;
-            let findings = mem::take(&mut session.findings);
-            judge.take_second_pass(process, findings, end, suspects.len() as u64);
+            let mut second = plan.clone();
+            (second.pass, second.until) = (Pass::Second, until);
+            judge.take_second_pass(session.play(&second)?, suspects.len() as u64);
         }
         let reruns = judge.report.read_backs.noisy > 0 || self.replay.always_steps;
         if (has_nan || has_died || reruns) && self.is_worth_stepping(process, reached) {
@@ -133,24 +127,22 @@ impl Passes<'_, '_> {
             let mut plan =
                 session.plan(process, Pass::Builds(wanted.collect()), &self.replay.edits);
             plan.until = self.replay.until.unwrap_or(u64::MAX);
-            let end = session.play(&plan)?;
-            let findings = mem::take(&mut session.findings);
-            self.judge.take_builds_pass(process, findings, end)?;
+            self.judge.take_builds_pass(session.play(&plan)?)?;
         }
         Ok(())
     }
 }
 
 /// What went wrong after `launch` that a kernel on made-up data could have caused.
-fn trouble_after(launch: u64, findings: &[Finding], end: &PassEnd) -> Option<String> {
-    if let PassEnd::Died(death) = end {
+fn trouble_after(launch: u64, pass: &Played) -> Option<String> {
+    if let PassEnd::Died(death) = &pass.end {
         let what = match death.ending {
             Ending::Hang => "the driver took too long",
             _ => "the driver crashed",
         };
         return Some(format!("{what} at call {}", death.call));
     }
-    findings.iter().find_map(|finding| {
+    pass.findings.iter().find_map(|finding| {
         let (call, ending) = match finding {
             Finding::Status(status) => (status.call, Ending::Status(status.here?)),
             Finding::Built { call, built } => (*call, built.ending),

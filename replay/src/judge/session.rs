@@ -6,7 +6,7 @@ use clrr_analysis::RecordedDevice;
 
 use super::request::Replay;
 use crate::connection::Connection;
-use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, PassEnd, Plan, Step};
+use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, PassEnd, Plan, Played, Step};
 use crate::protocol::{Reply, Work};
 use crate::{Result, Target};
 
@@ -69,9 +69,13 @@ impl<'a> Session<'a> {
     }
 
     /// For a pass that does not step.
-    pub fn play(&mut self, plan: &Plan) -> Result<PassEnd> {
+    pub fn play(&mut self, plan: &Plan) -> Result<Played> {
         match self.begin(plan)? {
-            Pause::End(end) => Ok(end),
+            Pause::End(end) => Ok(Played {
+                process: plan.process,
+                findings: std::mem::take(&mut self.findings),
+                end,
+            }),
             Pause::Launched(_) => Err(self.connection.lost()),
         }
     }
@@ -104,11 +108,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The first launch of this pass that ran on other data than the application's.
-    pub fn blind_launch(&self) -> Option<u64> {
-        self.findings.iter().find_map(|finding| match finding {
-            Finding::Blind(call) => Some(*call),
-            _ => None,
-        })
+    /// Whether a launch of this pass ran on other data than the application's.
+    pub fn has_run_blind(&self) -> bool {
+        self.findings.iter().any(|it| it.blind_launch().is_some())
     }
 }

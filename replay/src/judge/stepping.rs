@@ -28,7 +28,7 @@ pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alo
     loop {
         let launched = match pause {
             Pause::Launched(launched) => launched,
-            Pause::End(PassEnd::Died(death)) if session.blind_launch().is_none() => {
+            Pause::End(PassEnd::Died(death)) if !session.has_run_blind() => {
                 found.death = Some(death);
                 return Ok(found);
             }
@@ -171,7 +171,7 @@ impl Session<'_> {
 
     fn trouble(&self) -> Option<String> {
         self.findings.iter().find_map(|finding| match finding {
-            Finding::Unjudged { call, reason, .. } => Some(format!("call {call}: {reason}")),
+            Finding::Unjudged(call, _, reason) => Some(format!("call {call}: {reason}")),
             Finding::Blind(call) => Some(format!(
                 "from call {call} on, kernels lack the application's data"
             )),
@@ -251,8 +251,7 @@ impl Pair<'_> {
             let comparison = Comparison::of(
                 element,
                 self.sessions[0].replay.tolerance,
-                &expected,
-                &found,
+                [&expected, &found],
             );
             if has_equal_inputs && comparison.run() != Compared::WithinTolerance {
                 let again = self.both(|it, _| it.fetch(buffer, Moment::Again, touched.length))?;

@@ -6,7 +6,7 @@ use std::io;
 use clrr_format::api::{Answer, Kind, Query, gather_texts};
 use clrr_format::{Depth, Description, Handle};
 
-use super::driver::{self, Device, Object};
+use super::driver::{self, ClDevice, ClObject};
 use crate::census::{Found, Request, Wanted};
 use crate::{Error, Result, protocol};
 
@@ -26,9 +26,9 @@ pub fn take_census() -> Result<()> {
 }
 
 /// Each of `platforms` is one with no device chosen.
-fn find(platforms: &[Device], wanted: &Wanted) -> Found {
+fn find(platforms: &[ClDevice], wanted: &Wanted) -> Found {
     let handle = wanted.platform.handle;
-    let gather = |platform: &Device, object: Object, own, depth| {
+    let gather = |platform: &ClDevice, object: ClObject, own, depth| {
         let ask = |function, query| {
             let answer = platform.info(function, &[object], query)?;
             Ok(match Query::find(query).map(|it| it.answer) {
@@ -43,7 +43,7 @@ fn find(platforms: &[Device], wanted: &Wanted) -> Found {
         };
         Description::gather(own, depth, ask, handle_of)
     };
-    let is_alike = |it: &&Device| {
+    let is_alike = |it: &&ClDevice| {
         gather(it, it.platform(), handle, Depth::Name).is_named_like(&wanted.platform)
     };
     let platform = platforms
@@ -51,7 +51,7 @@ fn find(platforms: &[Device], wanted: &Wanted) -> Found {
         .filter(is_alike)
         .nth(wanted.namesakes_before)?;
     let unchosen = Handle::new(Kind::Device, 0);
-    let describe = |it: Device| gather(platform, it.id, unchosen, Depth::Everything);
+    let describe = |it: ClDevice| gather(platform, it.id, unchosen, Depth::Everything);
     Some((
         gather(platform, platform.platform(), handle, Depth::Everything),
         platform.siblings().into_iter().map(describe).collect(),

@@ -1,80 +1,66 @@
-//! The process that loads a driver.
+//! The process that loads a driver, or another back end, and serves the keeper.
 
+mod backend;
 mod census;
 mod channel;
 mod compiler;
 mod driver;
+mod loaded;
 mod player;
-
-use std::path::PathBuf;
+mod workplace;
 
 use bstr::ByteSlice;
 use clrr_format::Trace;
 
+pub use self::backend::Backend;
+pub use self::census::take_census;
 use self::channel::Channel;
-use self::compiler::Compiler;
-use self::driver::Device;
-use crate::confine::{self, Guard};
-use crate::progress::Beacon;
+use self::loaded::LoadedDriver;
+pub use self::workplace::Workplace;
+use crate::confine::loaded_libraries;
+use crate::progress::Heartbeat;
 use crate::protocol::{Loaded, Reply, Setup, Work};
-use crate::{DeviceName, Error, Result};
-
-pub use census::take_census;
-
-/// What all of a worker's parts share.
-struct Worker {
-    channel: Channel,
-    guard: Guard,
-    beacon: Beacon,
-    scratch: PathBuf,
-    device: Device,
-    name: DeviceName,
-}
+use crate::{Driver, Error, Result};
 
 /// Serves the keeper on standard input and output. This is `clrr worker --in-driver`.
 pub fn work() -> Result<()> {
-    let (channel, setup, guard) = Channel::open()?;
-    let devices = match driver::load(&setup.start.driver) {
-        Ok(devices) => devices,
-        Err(why) => return channel.send(&Reply::DriverError(why)),
+    work_with(|driver| Ok(Box::new(LoadedDriver::load(driver)?)))
+}
+
+/// As [`work`], with the back end that `load` gives. The process is confined before it is called.
+pub fn work_with(load: impl FnOnce(&Driver) -> Result<Box<dyn Backend>>) -> Result<()> {
+    let (channel, Setup { start, scratch }, guard) = Channel::open()?;
+    let backend = match load(&start.driver) {
+        Ok(backend) => backend,
+        Err(error) => return channel.send(&error.into()),
     };
-    let described: Vec<_> = devices.iter().map(Device::describe).collect();
-    let name = described
-        .get(setup.start.device)
-        .map(|(platform, device)| DeviceName::of(Some(platform), device));
-    channel.send(&Reply::Devices(Loaded {
-        devices: described,
-        libraries: confine::loaded_libraries(),
-    }))?;
-    let Setup { start, scratch } = setup;
+    let (devices, libraries) = (backend.devices(), loaded_libraries());
+    let has_device = start.device < devices.len();
+    channel.send(&Reply::Devices(Loaded { devices, libraries }))?;
     let scratch = scratch.to_path_lossy().into_owned();
-    let device = devices.into_iter().nth(start.device);
-    let Some((device, name)) = device.zip(name) else {
-        channel.receive();
-        return Err(Error::Unable("the driver has no such device".into()));
-    };
-    let worker = Worker {
+    let workplace = Workplace {
         channel,
         guard,
-        beacon: Beacon::open(&scratch)?,
+        heartbeat: Heartbeat::open(&scratch)?,
         scratch,
-        device,
-        name,
     };
-    let compiler = Compiler::new(&worker);
+    let serve = |work| match work {
+        _ if !has_device => Err(Error::Driver("the driver has no such device".into())),
+        Work::Build(job) => Ok(Reply::Built(backend.build(
+            &workplace,
+            start.device,
+            &job,
+        )?)),
+        Work::Play(plan) => {
+            let path = start.trace.as_ref().map(|path| path.to_path_lossy());
+            let trace = Trace::open(&path.unwrap_or_default())?;
+            let tally = backend.play(&workplace, start.device, &trace, &plan)?;
+            Ok(Reply::Played(tally))
+        }
+        Work::Step(_) => Err(Error::Unable("no replay is under way".into())),
+    };
     loop {
-        let reply = match worker.channel.receive() {
-            Work::Build(job) => compiler.run(&job).map(Reply::Built),
-            Work::Play(plan) => {
-                let path = start.trace.as_ref().map(|path| path.to_path_lossy());
-                let trace = Trace::open(&path.unwrap_or_default()).map_err(Error::from);
-                trace
-                    .and_then(|trace| player::play(&worker, &compiler, &trace, &plan))
-                    .map(Reply::Played)
-            }
-            Work::Step(_) => Err(Error::Unable("no replay is under way".into())),
-        };
-        let reply = reply.unwrap_or_else(Reply::from);
-        worker.channel.send(&reply)?;
+        let reply = serve(workplace.channel.receive()).unwrap_or_else(Reply::from);
+        workplace.channel.send(&reply)?;
     }
 }

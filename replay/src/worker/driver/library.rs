@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use clrr_format::api::Function;
 use libloading::Library;
 
-use super::object::{Object, address_of};
+use super::object::{ClObject, address_of};
 use crate::driver::{Driver, library_of};
 
 /// What stands in a dispatch table in place of `clGetPlatformIDs` under `cl_khr_icd` 2.0.
@@ -29,7 +29,7 @@ enum Source {
 
 #[derive(Clone, Copy)]
 pub struct Platform {
-    pub id: Object,
+    pub id: ClObject,
     library: &'static Library,
     source: Source,
 }
@@ -62,7 +62,7 @@ pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, S
     unsafe { Function::clGetPlatformIDs.invoke(list, &words) };
     let found = ids.into_iter().take(count as usize).filter(|&id| id != 0);
     let platform = |id| Platform {
-        id: Object(id as u64),
+        id: ClObject(id as u64),
         library,
         source: as_icd.map_or(Source::Exports, |_| icd_source(library, id)),
     };

@@ -5,7 +5,7 @@ pub type Cl<T> = Result<T, i32>;
 
 /// An object that the driver made, and that the holder keeps alive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Object(pub u64);
+pub struct ClObject(pub u64);
 
 /// The word that lets a driver write to `place`.
 pub fn address_of<T: ?Sized>(place: &mut T) -> u64 {

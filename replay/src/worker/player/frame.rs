@@ -3,12 +3,15 @@
 use clrr_format::api::{Arg, Function, Role, Shape};
 use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 
-use super::memory::Block;
+use crate::worker::driver::ClObject;
+
+/// Host memory that starts on a page, as drivers like it.
+pub type Pages = memmap2::MmapMut;
 
 /// Host memory that an argument points to.
-pub struct Host {
+pub struct HostMemory {
     pub position: usize,
-    pub block: Block,
+    pub pages: Pages,
     pub shape: Shape,
 }
 
@@ -18,10 +21,10 @@ pub struct Frame {
     pub words: [u64; Function::MAX_PARAMS],
     slots: [Vec<u64>; Function::MAX_PARAMS],
     /// What the entries of an array of strings point to.
-    pub texts: Vec<Vec<u8>>,
+    texts: Vec<Vec<u8>>,
     /// What the pointers inside structures point to.
     nested: Vec<Vec<u64>>,
-    pub hosts: Vec<Host>,
+    pub hosts: Vec<HostMemory>,
     pub result: u64,
 }
 
@@ -37,6 +40,12 @@ impl Frame {
     #[inline]
     pub fn words(&self) -> &[u64] {
         &self.words[..self.function.params().len()]
+    }
+
+    /// The first argument.
+    #[inline]
+    pub fn subject(&self) -> ClObject {
+        ClObject(self.words[0])
     }
 
     /// Points the argument at zeroed room for `count` words. One more follows, to end any list.
@@ -66,6 +75,13 @@ impl Frame {
         self.byte_room(position, length.max(bytes.len()))[..bytes.len()].copy_from_slice(bytes);
     }
 
+    /// Points the argument at the addresses of `texts`, with null for `None`.
+    pub fn texts(&mut self, position: usize, texts: impl Iterator<Item = Option<Vec<u8>>>) {
+        let mut keep = |text| self.texts.push_mut(text).as_mut_ptr() as u64;
+        let pointers: Vec<_> = texts.map(|text| text.map_or(0, &mut keep)).collect();
+        self.list(position, &pointers, 0);
+    }
+
     /// The address of a copy of `words` that lasts for the call.
     pub fn nest(&mut self, words: &[u64]) -> u64 {
         let mut copy = [words, &[0]].concat();
@@ -82,21 +98,16 @@ impl Frame {
         }
     }
 
-    pub fn word(&mut self, name: Arg) -> Option<&mut u64> {
-        Some(&mut self.words[self.function.position(name)?])
-    }
-
     /// Sets the argument, if the function has it.
     pub fn set(&mut self, name: Arg, word: u64) {
-        self.word(name).into_iter().for_each(|place| *place = word);
+        if let Some(position) = self.function.position(name) {
+            self.words[position] = word;
+        }
     }
 
     /// The first word that the argument points to, or 0.
     pub fn output(&self, name: Arg) -> u64 {
-        let slot = self
-            .function
-            .position(name)
-            .map(|position| self.slot(position));
+        let slot = self.function.position(name).map(|at| self.slot(at));
         slot.and_then(<[u64]>::first).copied().unwrap_or(0)
     }
 

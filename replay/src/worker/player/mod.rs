@@ -1,178 +1,122 @@
 //! Re-issues the calls of one process, in the order of their entry, on one thread.
+//!
+//! Each part owns its state. Those that issue calls are lent the resources for the length of one.
 
+mod allocations;
 mod arguments;
-mod builds;
+mod commands;
 mod contents;
 mod creation;
-mod findings;
 mod frame;
-mod kernels;
-mod memory;
+mod kernel;
+mod launches;
 mod objects;
+mod playback;
+mod programs;
 mod queries;
+mod queues;
 mod read_backs;
+mod reporter;
+mod resources;
+mod skip;
 mod step;
-mod transfers;
 mod types;
 mod updates;
-mod waits;
 
-use clrr_format::api::{Arg, Class, Function, Kind, Returns};
-use clrr_format::{Call, Entry, Handle, Note, Process, ProcessOutline, Trace, Value};
-use opencl_sys::{CL_PLATFORM_VERSION, CL_SUCCESS};
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
-use self::findings::Findings;
+use clrr_format::api::{Arg, Class, Function, Kind, Returns, Role};
+use clrr_format::{Call, Entry, Handle, Note, Trace};
+use opencl_sys::CL_SUCCESS;
+
+use self::commands::UnderWay;
 use self::frame::Frame;
-use self::objects::Objects;
-use super::Worker;
-use super::compiler::Compiler;
-use super::driver::Device;
-use crate::plan::{Pass, Plan, Tally, USUAL_TIMEOUT};
-use crate::sources::Sources;
-use crate::{Error, Result};
+use self::launches::Launches;
+use self::playback::Playback;
+use self::programs::ProgramBuilder;
+use self::queries::Queries;
+use self::reporter::Reporter;
+use self::resources::Resources;
+use self::skip::{Skip, Tried, cannot};
+use super::driver::{ClDevice, ClObject};
+use super::workplace::Workplace;
+use crate::plan::{Pass, Plan, Tally};
+use crate::sources::EditedBuilds;
+use crate::{DeviceName, Error, Result};
 
 /// How long one call may take once kernels run on made-up data, in milliseconds.
 const BLIND_PATIENCE: u64 = 5_000;
-/// How many times its recorded time a call may take before it counts as a hang.
-const SLOWDOWN: u64 = 4;
-
-/// Why a call is not given to the driver.
-enum Skip {
-    /// Its recorded status holds on any driver, as when the loader gives it.
-    AsRecorded,
-    /// An argument would be a wild pointer, or would let the driver past the end of memory.
-    Unsafe(&'static str),
-    /// It needs an object that is not there.
-    Missing,
-    /// A launch, when those are no longer run.
-    LeftOut,
-    Cannot(String),
-    Error(Box<Error>),
-}
-
-impl<E: Into<Error>> From<E> for Skip {
-    fn from(error: E) -> Skip {
-        match error.into() {
-            error @ (Error::Trace(_)
-            | Error::Confinement(_)
-            | Error::Driver(_)
-            | Error::File(_)) => Skip::Cannot(error.to_string()),
-            error => Skip::Error(error.into()),
-        }
-    }
-}
-
-type Tried<T> = std::result::Result<T, Skip>;
 
 struct Player<'a> {
-    worker: &'a Worker,
-    device: &'a Device,
-    compiler: &'a Compiler<'a>,
-    trace: &'a Trace,
-    plan: &'a Plan,
-    process: &'a Process,
-    outline: &'a ProcessOutline,
-    /// The platform's, such as `1.2`.
-    version: Vec<u8>,
-    sources: Sources<'a>,
-    /// The data of writes that was not yet valid when they were enqueued, by ticket.
-    late_inputs: FxHashMap<u64, &'a Value>,
-    /// Whether memory may hold other data than it did for the application.
-    is_blind: bool,
-    objects: Objects<'a>,
-    findings: Findings<'a>,
-    programs: builds::Programs,
-    queries: queries::Queries,
-    kernels: kernels::Kernels<'a>,
-    memory: memory::Memory,
-    waits: waits::Waits,
-    types: types::Types,
-    suspects: read_backs::Suspects,
-    /// This driver's sync points, by command buffer and recorded sync point.
-    sync_points: FxHashMap<(Handle, u64), u32>,
+    playback: &'a Playback<'a>,
+    resources: Resources<'a>,
+    under_way: UnderWay,
+    programs: ProgramBuilder<'a>,
+    launches: Launches<'a>,
+    queries: Queries<'a>,
 }
 
-fn usual_patience(plan: &Plan) -> u64 {
-    if plan.has_timeout {
-        0
-    } else {
-        USUAL_TIMEOUT.as_millis() as u64
-    }
-}
-
-pub fn play<'a>(
-    worker: &'a Worker,
-    compiler: &'a Compiler<'a>,
-    trace: &'a Trace,
-    plan: &'a Plan,
+pub fn play(
+    workplace: &Workplace,
+    device: &ClDevice,
+    name: DeviceName,
+    trace: &Trace,
+    plan: &Plan,
 ) -> Result<Tally> {
     if usize::BITS != 64 {
         return Err(Error::Unable("replaying needs a 64-bit clrr".into()));
     }
-    let outline = trace.outline()?.processes.get(plan.process);
-    let outline = outline.ok_or_else(|| Error::Unable("the trace has changed".into()))?;
-    let (device, process) = (&worker.device, &trace.processes()[plan.process]);
-    let platform = [device.platform()];
-    let version = device.text(Function::clGetPlatformInfo, &platform, CL_PLATFORM_VERSION);
-    let late_input = |noted: &'a clrr_format::Noted| match &noted.note {
-        Note::Data { ticket, bytes, .. } => Some((*ticket, bytes)),
-        _ => None,
+    let Some(outline) = trace.outline()?.processes.get(plan.process) else {
+        return Err(Error::Unable("the trace has changed".into()));
     };
-    worker.beacon.enter(0, usual_patience(plan));
-    let mut player = Player {
-        worker,
+    workplace.heartbeat.enter(0, plan.usual_patience());
+    let process = &trace.processes()[plan.process];
+    let playback = &Playback {
+        workplace,
         device,
-        compiler,
+        name,
         trace,
         plan,
         process,
         outline,
-        version: version
-            .unwrap_or_default()
-            .get(7..10)
-            .unwrap_or(b"1.2")
-            .into(),
-        sources: Sources::of(trace, &plan.edits)?,
-        late_inputs: outline.notes.iter().filter_map(late_input).collect(),
-        is_blind: !process.has_data,
-        objects: Objects::new(device),
-        findings: Findings::new(worker, plan),
-        programs: Default::default(),
-        queries: Default::default(),
-        kernels: kernels::Kernels::new(outline),
-        memory: Default::default(),
-        waits: Default::default(),
-        types: Default::default(),
-        suspects: Default::default(),
-        sync_points: Default::default(),
+        builds: EditedBuilds::of(trace, &plan.edits)?,
+        reporter: Reporter::new(&workplace.channel, plan, process.has_data),
+    };
+    let mut player = Player {
+        playback,
+        resources: Resources::new(playback),
+        under_way: UnderWay::default(),
+        programs: ProgramBuilder::new(playback),
+        launches: Launches::new(playback),
+        queries: Queries::new(playback),
     };
     match &plan.pass {
         Pass::Builds(wanted) => player.play_builds(wanted)?,
         _ => player.play_all()?,
     }
-    let mut tally = std::mem::take(&mut player.findings.tally);
-    tally.kernel_times = player.kernels.times();
     // The driver may still be using host memory, and this process is about to be ended.
     std::mem::forget(player);
+    let mut tally = std::mem::take(&mut *playback.reporter.tally());
+    tally.kernel_times.retain(|row| row.nanoseconds.is_some());
     Ok(tally)
 }
 
 impl Player<'_> {
     fn play_all(&mut self) -> Result<()> {
-        let mut frame = Frame::default();
-        let mut entries = self.trace.entries_of(self.plan.process)?;
-        let mut is_past_the_end = false;
+        let Playback { trace, plan, .. } = self.playback;
+        let (mut frame, mut is_past_the_end) = (Frame::default(), false);
+        let mut entries = trace.entries_of(plan.process)?;
         while let Some(entry) = entries.next_entry()? {
+            let resources = &mut self.resources;
             match entry {
-                Entry::Call(call) if call.number <= self.plan.until => {
-                    self.catch_up(call.time)?;
+                Entry::Call(call) if call.number <= plan.until => {
+                    self.under_way.catch_up(call.time, resources)?;
                     self.play(call, &mut frame)?;
                 }
                 // The data of a transfer that was issued may be noted after the last call.
-                Entry::Call(_) if self.waits.expects_data() => is_past_the_end = true,
+                Entry::Call(_) if self.under_way.expects_data() => is_past_the_end = true,
                 Entry::Note(noted) if !is_past_the_end => {
-                    self.catch_up(noted.time)?;
+                    self.under_way.catch_up(noted.time, resources)?;
                     self.hear(&noted.note)?;
                 }
                 Entry::Note(noted) if matches!(noted.note, Note::Data { .. }) => {
@@ -182,21 +126,34 @@ impl Player<'_> {
                 Entry::Call(_) | Entry::Gap(_) => break,
             }
         }
-        self.finish()
+        self.under_way.finish(&mut self.resources)
+    }
+
+    fn play_builds(&mut self, wanted: &BTreeSet<u64>) -> Result<()> {
+        let mut frame = Frame::default();
+        for call in programs::calls_for(self.playback, wanted) {
+            self.play(call, &mut frame)?;
+            // Releases are left out, and a program that has kernels cannot be built again.
+            self.resources.objects.release_kernels();
+        }
+        Ok(())
     }
 
     fn hear(&mut self, note: &Note) -> Result<()> {
-        match note {
-            Note::EventReached { event, status } => self.event_reached(*event, *status),
+        let (resources, under_way) = (&mut self.resources, &mut self.under_way);
+        match *note {
+            Note::EventReached { event, status } => {
+                under_way.event_reached(event, status, &mut resources.objects)
+            }
             Note::KernelTime {
                 kernel,
                 nanoseconds,
-            } => self.kernels.recorded_time(*kernel, *nanoseconds),
+            } => self.launches.recorded_time(kernel, nanoseconds),
             Note::Data {
                 ticket,
-                is_input: false,
-                bytes,
-            } => return self.data_arrived(*ticket, bytes),
+                is_input,
+                ref bytes,
+            } if !is_input => under_way.data_arrived(ticket, bytes, resources)?,
             _ => {}
         }
         Ok(())
@@ -204,154 +161,163 @@ impl Player<'_> {
 
     #[inline]
     fn play(&mut self, call: &Call, frame: &mut Frame) -> Result<()> {
-        self.worker.beacon.enter(call.number, self.patience(call));
-        match self.issue(call, frame) {
-            Ok(CL_SUCCESS) if call.succeeded() && self.plan.focus != Some(call.number) => {
-                self.findings.tally.issued += 1;
-                Ok(())
-            }
-            Ok(status) => self.ended_otherwise(call, status),
-            Err(skip) => self.skipped(call, skip),
-        }
+        let playback = self.playback;
+        let is_in_doubt = self.launches.has_run_blind() && call.function.class() != Class::Build;
+        let patience = match is_in_doubt {
+            true => BLIND_PATIENCE,
+            false => playback.patience(call),
+        };
+        playback.workplace.heartbeat.enter(call.number, patience);
+        playback.reporter.ended(call, self.issue(call, frame))
     }
 
-    /// How long the call may take, in milliseconds; 0 leaves that to the keeper's timeout.
     #[inline]
-    fn patience(&self, call: &Call) -> u64 {
-        let is_build = call.function.class() == Class::Build;
-        // The time of a kernel may be spent in any later call.
-        let recorded = match (call.status, is_build) {
-            _ if self.kernels.has_run_blind() && !is_build => return BLIND_PATIENCE,
-            _ if self.plan.has_timeout => return 0,
-            (None, _) => 0,
-            (_, true) => call.duration,
-            (_, false) => self.outline.end_time,
-        };
-        let allowed = self.process.nanoseconds(recorded) / 1_000_000 * SLOWDOWN;
-        allowed.max(usual_patience(self.plan))
+    fn prepare(&mut self, call: &Call, frame: &mut Frame) -> Tried<()> {
+        arguments::prepare(call, frame, &mut self.resources)
     }
 
     /// Returns the status here.
     #[inline]
     fn issue(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        let function = call.function;
-        match function.class() {
-            Class::Query => self.query(call, frame),
-            Class::Set if function.subject() == Some(Kind::Kernel) => {
-                self.set_argument(call, frame)
+        let (class, subject) = (call.function.class(), call.function.subject());
+        match (class, subject) {
+            (Class::Query, _) if queries::is_for_the_loader(call) => {
+                return queries::answer_as_loader(call);
             }
-            Class::Set if function.subject() == Some(Kind::CommandBuffer) => {
-                self.change_command_buffer(call, frame)
+            (Class::Set, Some(Kind::Kernel)) => return self.set_argument(call, frame),
+            (Class::Set, Some(Kind::CommandBuffer)) => {
+                return self.change_command_buffer(call, frame);
             }
-            Class::Set => self.set(call, frame),
+            (Class::Build, _) => return self.build(call, frame),
+            (Class::Foreign, _) => {
+                let why = "it involves OpenGL, another API or the application's own code";
+                return Err(cannot(why));
+            }
+            _ => self.prepare(call, frame)?,
+        }
+        let (resources, under_way) = (&mut self.resources, &mut self.under_way);
+        match class {
+            Class::Query => self.queries.ask(call, frame, &mut resources.objects),
             Class::Create => self.create(call, frame),
-            Class::Retain | Class::Release => self.count_reference(call, frame),
-            Class::Build => self.build(call, frame).inspect_err(|skip| {
-                // What needs a program that was not built cannot be judged either.
-                if matches!(skip, Skip::Cannot(_)) && function.subject() == Some(Kind::Program) {
-                    self.objects.forget(call.arg(0).handle());
-                }
-            }),
-            Class::Enqueue | Class::Map | Class::Unmap => self.enqueue(call, frame),
-            Class::Launch => self.launch(call, frame),
-            Class::Wait => self.wait_as_recorded(call, frame),
-            Class::Foreign => Err(Skip::Cannot(
-                "it involves OpenGL, another API or the application's own code".into(),
-            )),
-        }
-    }
-
-    /// Calls the driver with a frame that [`Player::prepare`] has filled, and returns the status.
-    #[inline]
-    fn invoke(&self, frame: &mut Frame) -> Tried<i32> {
-        let function = frame.function;
-        let Some(address) = self.address(function) else {
-            return Err(Skip::Cannot(format!("this driver has no {function}")));
-        };
-        // SAFETY: `prepare` gave each handle a live object, and each pointer the room it needs.
-        let result = unsafe { function.invoke(address, frame.words()) };
-        frame.result = result;
-        Ok(match function.returns() {
-            Returns::Status => result as i32,
-            Returns::New(_) => frame.status(),
-            Returns::Address | Returns::Nothing => CL_SUCCESS,
-        })
-    }
-
-    /// A driver's table need not have the functions of a later version than its own.
-    #[inline]
-    fn address(&self, function: Function) -> Option<usize> {
-        // A driver may report version 3.1 and have no slot for this one.
-        if function == Function::clGetKernelSuggestedLocalWorkSize {
-            let by_name = self
-                .device
-                .address(Function::clGetKernelSuggestedLocalWorkSizeKHR);
-            if by_name.is_some() || self.version[..] < b"3.1"[..] {
-                return by_name;
+            // Shared memory is freed through its context.
+            Class::Retain | Class::Release if call.function.params().len() > 1 => {
+                let status = self.playback.invoke(frame)?;
+                resources.free(call.named(Arg::ptr).handle());
+                Ok(status)
             }
+            Class::Retain | Class::Release => resources.objects.count_reference(call, frame),
+            Class::Enqueue | Class::Map | Class::Unmap => under_way.enqueue(call, frame, resources),
+            Class::Launch => self.launches.launch(call, frame, resources, under_way),
+            Class::Wait => under_way.wait_as_recorded(call, frame, resources),
+            _ => under_way.set(call, frame, &mut resources.objects),
         }
-        let needed = function
-            .signature()
-            .export
-            .map(|(version, _)| version.as_bytes());
-        let is_there = self.plan.is_same_device || needed <= Some(&self.version[..]);
-        let own = is_there.then(|| self.device.address(function)).flatten();
-        own.or_else(|| self.address_of_promoted(function))
     }
 
-    /// An extension's function may have become a core one, with the same arguments.
-    #[cold]
-    fn address_of_promoted(&self, function: Function) -> Option<usize> {
-        self.address(Function::named(
-            function.name().strip_suffix("KHR")?.as_bytes(),
-        )?)
+    #[inline]
+    fn set_argument(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let prepared = self.prepare(call, frame);
+        let status = prepared.and_then(|()| self.playback.invoke(frame));
+        self.resources
+            .objects
+            .argument_set(call, matches!(status, Ok(CL_SUCCESS)));
+        status
     }
 
-    fn count_reference(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        self.prepare(call, frame)?;
-        let (handle, class) = (call.arg(0).handle(), call.function.class());
-        if call.function.params().len() > 1 {
-            let status = self.invoke(frame)?;
-            self.forget_allocation(call.named(Arg::ptr).handle());
-            return Ok(status);
+    /// Records a command, or otherwise changes a command buffer.
+    fn change_command_buffer(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let prepared = updates::prepare(call, frame, &mut self.resources);
+        let status = prepared.and_then(|()| self.playback.invoke(frame));
+        let (objects, buffer) = (&mut self.resources.objects, call.arg(0).handle());
+        match status {
+            Ok(CL_SUCCESS) => objects.commands_made(call, buffer, frame),
+            // Without the change, it could run on memory that the application has since freed.
+            Err(_) if call.succeeded() => objects.forget(buffer),
+            _ => {}
         }
-        // Sub-devices are kept to the end, and root devices are not counted.
-        if handle.kind() == Some(Kind::Device) {
-            return Err(Skip::AsRecorded);
+        status
+    }
+
+    fn build(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let status = self.programs.repeat_rebuild(call).unwrap_or_else(|| {
+            self.prepare(call, frame)?;
+            self.programs
+                .build(call, frame, &mut self.resources.objects)
+        });
+        // What needs a program that was not built cannot be judged either.
+        if matches!(status, Err(Skip::Cannot(_))) && call.function.subject() == Some(Kind::Program)
+        {
+            self.resources.objects.forget(call.arg(0).handle());
         }
-        self.release_own_queue(handle);
-        let reaches_driver = match class {
-            Class::Retain => self.objects.retain(handle),
-            _ => self.objects.release(handle).ok_or(Skip::Missing)?,
+        status
+    }
+
+    fn create(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let Returns::New(kind) = call.function.returns() else {
+            return self.create_several(call, frame);
         };
-        if !reaches_driver {
+        let objects = &mut self.resources.objects;
+        if call.function == Function::clCreateProgramWithBinary
+            && self.programs.rebuild_binary(call, frame, objects)?
+        {
             return Ok(CL_SUCCESS);
         }
-        let status = self.invoke(frame)?;
-        self.objects.forget_if_released(handle);
-        Ok(status)
+        creation::adapt(self.playback, call, kind, frame)?;
+        let status = self.playback.invoke(frame)?;
+        let (handle, object) = (call.result().handle(), ClObject(frame.result));
+        let parent = match call.function {
+            Function::clCloneKernel => objects.ancestor(call.arg(0).handle(), Kind::Program),
+            _ => call.arg(0).handle(),
+        };
+        if objects.adopt(handle, kind, object, parent) {
+            match kind {
+                Kind::Kernel => self.kernel_made(handle, object, call.named(Arg::kernel).handle()),
+                Kind::Event => self.under_way.open_user_event(handle),
+                Kind::Mem => self.resources.memory_made(call, object, frame),
+                Kind::CommandBuffer => objects.commands_made(call, handle, frame),
+                Kind::Svm => objects.allocations.made(call, object),
+                _ => {}
+            }
+            if creation::is_fresh(call, kind) {
+                contents::fill(handle, &mut self.resources.objects);
+            }
+        }
+        self.resources.recycle(frame);
+        // An allocation that fails has no status of its own.
+        let has_status = call.function.position_of(Role::OutError).is_some();
+        let fails_alike = !has_status && object.0 == 0 && handle == Handle::NULL;
+        Ok(call.status.filter(|_| fails_alike).unwrap_or(status))
     }
 
-    fn set(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        self.prepare(call, frame)?;
-        // A driver may run the queue to its end here, which the open event would never allow.
-        if call.function == Function::clFlush && self.waits.has_open_user_event() {
-            return Err(Skip::AsRecorded);
-        }
-        self.check_command_buffer_version(call.function)?;
-        let status = self.invoke(frame)?;
-        let subject = call.arg(0).handle();
-        match call.function {
-            _ if status != CL_SUCCESS => {}
-            Function::clSetUserEventStatus => self.waits.close_user_event(subject),
-            Function::clSetEventCallback => self.expect_callback(subject),
-            _ => {
-                if let Some(recorded) = call.named_output(Arg::sync_point).int() {
-                    let here = frame.output(Arg::sync_point) as u32;
-                    self.sync_points.insert((subject, recorded), here);
+    /// Sub-devices, or all the kernels of a program.
+    fn create_several(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
+        let status = self.playback.invoke(frame)?;
+        let params = call.function.params().iter().enumerate();
+        for (position, param) in params.filter(|_| status == CL_SUCCESS) {
+            let Role::OutHandles(kind, ..) = param.role else {
+                continue;
+            };
+            let (recorded, parent) = (call.output(position), call.arg(0).handle());
+            let made = frame.slot(position).iter().take_while(|&&it| it != 0);
+            for (index, object) in made.copied().map(ClObject).enumerate() {
+                let is_kernel = kind == Kind::Kernel;
+                let by_name = is_kernel.then(|| self.launches.handle_by_name(object, recorded));
+                let handle = by_name.flatten().or(recorded.handles().nth(index));
+                let handle = handle.unwrap_or_default();
+                if self.resources.objects.adopt(handle, kind, object, parent) && is_kernel {
+                    self.kernel_made(handle, object, Handle::NULL);
                 }
             }
         }
         Ok(status)
+    }
+
+    /// `original` is the kernel that it is a clone of.
+    fn kernel_made(&mut self, handle: Handle, object: ClObject, original: Handle) {
+        let objects = &mut self.resources.objects;
+        let build = self
+            .programs
+            .build_of(objects.ancestor(handle, Kind::Program));
+        let kernel = self.launches.new_kernel(handle, object, build);
+        objects.add_kernel(handle, kernel, original);
     }
 }

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use clrr_format::api::{Arg, Function, Shape};
-use clrr_format::{Call, Handle, Value};
+use clrr_format::{Call, Handle, Trace, Value};
 
-use super::Player;
-use super::kernels::Use;
-use super::memory::Block;
+use super::kernel::Passed;
+use super::objects::LiveObjects;
+use super::playback::Playback;
 use crate::Result;
 use crate::compare::{Compared, Comparison, Element, POISON};
 use crate::plan::{Finding, Pass};
@@ -21,9 +21,9 @@ const DISK_BLOCK: usize = 16 << 10;
 const LISTED: u64 = 5;
 
 #[derive(Clone, Copy)]
-pub enum Place {
-    /// One of the command's blocks.
-    Block(usize, Shape),
+pub enum Landing {
+    /// In this one of the command's pieces of host memory.
+    Host(usize),
     Mapping((Handle, u64)),
 }
 
@@ -32,16 +32,17 @@ pub struct ReadBack {
     pub function: Function,
     pub expected: Value,
     pub is_blind: bool,
-    pub place: Place,
+    pub landing: Landing,
     /// Where it starts in its buffer.
     pub offset: usize,
     /// The type of an image's channels.
     pub channel: Option<Element>,
-    pub last_use: Option<Use>,
+    pub last_use: Option<Passed>,
 }
 
 #[derive(Default)]
-pub struct Suspects {
+pub struct ReadBackChecker {
+    /// Of suspects.
     bytes_kept: usize,
     has_seen_nan: bool,
     /// Whether the application had a NaN by now, which its later writes may just pass on.
@@ -53,9 +54,8 @@ pub struct Suspects {
 pub fn may_hold_nan(bytes: &[u8]) -> bool {
     let is_special = |half: &[u8; 2]| u16::from_le_bytes(*half) & 0x7C00 == 0x7C00;
     let mut stretches = bytes.as_chunks().0.chunks(4096);
-    stretches.any(|stretch| {
-        stretch
-            .iter()
+    stretches.any(|it| {
+        it.iter()
             .fold(false, |found, half| found | is_special(half))
     })
 }
@@ -66,170 +66,14 @@ fn is_untouched(recorded: &[u8], poisoned: &[u8]) -> bool {
         && recorded.windows(2).any(|pair| pair[0] != pair[1])
 }
 
-impl Player<'_> {
-    /// Follows the end of the command.
-    pub(super) fn compare(&mut self, read_back: &ReadBack, blocks: &[Block]) -> Result<()> {
-        let (memory, shape) = match read_back.place {
-            Place::Block(position, shape) => (&blocks[position][..], shape),
-            Place::Mapping(key) => match self.memory.mappings.get(&key) {
-                // SAFETY: the region is still mapped, and stays so while this runs.
-                Some(it) => (
-                    unsafe { std::slice::from_raw_parts(it.address as *const u8, it.shape.span()) },
-                    it.shape,
-                ),
-                None => return Ok(()),
-            },
-        };
-        let length = read_back.expected.content_length();
-        if read_back.expected == Value::Null
-            || !self.findings.is_asked_about(read_back.call)
-            || self.plan.pass.is_step()
-        {
-            return Ok(());
-        }
-        if read_back.is_blind || length != Some(shape.packed_length() as u64) {
-            self.findings.tally.read_backs.unjudged += 1;
-            return Ok(());
-        }
-        let mut rows = shape.rows().map(|row| &memory[row]);
-        let found = match rows.next() {
-            Some(all) if all.len() == shape.packed_length() => Cow::from(all),
-            first => first
-                .into_iter()
-                .chain(rows)
-                .collect::<Vec<_>>()
-                .concat()
-                .into(),
-        };
-        let compared = match self.plan.pass {
-            Pass::Second => self.judge_suspect(read_back, &found),
-            _ => self.look_for_suspect(read_back, &found),
-        };
-        if let Err(crate::Error::Trace(_)) = compared {
-            self.findings.tally.read_backs.unjudged += 1;
-            return Ok(());
-        }
-        compared
+impl ReadBack {
+    fn suspect_file(&self, playback: &Playback) -> PathBuf {
+        let scratch = &playback.workplace.scratch;
+        scratch.join(format!("read-back-{}", self.call))
     }
 
-    /// Tells of the first NaN that the application writes before it has read any back.
-    /// `piece` starts this many bytes into the data of `call`.
-    pub(super) fn look_for_host_nan(
-        &mut self,
-        call: &Call,
-        piece: &[u8],
-        start: usize,
-    ) -> Result<()> {
-        let names = [Arg::buffer, Arg::image, Arg::memobj, Arg::dst_ptr, Arg::ptr];
-        let target = names
-            .into_iter()
-            .map(|name| call.named(name).handle())
-            .find(|it| it.kind().is_some());
-        let is_wanted = self.plan.pass == Pass::First
-            && self.plan.focus.is_none()
-            && !self.suspects.has_seen_nan
-            && !self.suspects.application_has_nan;
-        let Some(target) = target.filter(|_| is_wanted) else {
-            return Ok(());
-        };
-        let used = self.objects.uses.get(&self.objects.root(target));
-        let Some(used) = used.filter(|_| may_hold_nan(piece)).cloned() else {
-            return Ok(());
-        };
-        let (last_used_as, element) = self.argument(&used);
-        let element = self.channel_of(target).unwrap_or(element);
-        let start = start.saturating_add(call.named(Arg::offset).int().unwrap_or(0) as usize);
-        let Some(index) = element
-            .nans(piece)
-            .next()
-            .filter(|_| start.is_multiple_of(element.size()))
-        else {
-            return Ok(());
-        };
-        self.suspects.application_has_nan = true;
-        self.findings.tell(Finding::HostNan(HostNan {
-            call: call.number,
-            function: call.function.name().into(),
-            element: (start / element.size()).saturating_add(index) as u64,
-            last_used_as,
-        }))
-    }
-
-    fn suspect_file(&self, call: u64) -> PathBuf {
-        self.worker.scratch.join(format!("read-back-{call}"))
-    }
-
-    fn look_for_suspect(&mut self, read_back: &ReadBack, found: &[u8]) -> Result<()> {
-        if !self.suspects.has_seen_nan && read_back.last_use.is_some() && may_hold_nan(found) {
-            let element = self.element_of(read_back);
-            if element.nans(found).next().is_some() {
-                self.suspects.has_seen_nan = true;
-                self.findings.tell(Finding::Nan)?;
-            }
-        }
-        if self.is_equal(&read_back.expected, found)? {
-            self.findings.tally.read_backs.equal += 1;
-            return Ok(());
-        }
-        let expected = self.expected_bytes(read_back)?;
-        self.suspects.application_has_nan |=
-            self.element_of(read_back).nans(&expected).next().is_some();
-        let compared = self.comparison(read_back, &expected, found, &[]);
-        let counts = &mut self.findings.tally.read_backs;
-        if compared == Compared::WithinTolerance {
-            counts.within_tolerance += 1;
-        } else if self.suspects.bytes_kept > SUSPECT_BYTES {
-            counts.unjudged += 1;
-        } else {
-            self.suspects.bytes_kept += found.len().max(DISK_BLOCK);
-            fs::write(self.suspect_file(read_back.call), found)?;
-            self.findings.tell(Finding::Suspect(read_back.call))?;
-        }
-        Ok(())
-    }
-
-    fn judge_suspect(&mut self, read_back: &ReadBack, second: &[u8]) -> Result<()> {
-        let file = self.suspect_file(read_back.call);
-        let Ok(first) = fs::read(&file) else {
-            return Ok(());
-        };
-        fs::remove_file(file)?;
-        let expected = self.expected_bytes(read_back)?;
-        let compared = self.comparison(read_back, &expected, &first, &[[&first, second]]);
-        let counts = &mut self.findings.tally.read_backs;
-        match compared {
-            Compared::WithinTolerance => counts.within_tolerance += 1,
-            Compared::Unwritten
-                if read_back.last_use.is_some() && is_untouched(&expected, second) =>
-            {
-                counts.unjudged += 1;
-                self.findings
-                    .tell(Finding::Untouched(read_back.call, read_back.function))?;
-            }
-            Compared::Unwritten => counts.unwritten += 1,
-            Compared::Noisy => counts.noisy += 1,
-            Compared::Different(_) if self.memory.holds_pointers(&expected) => counts.unjudged += 1,
-            Compared::Different(difference) => {
-                counts.different += 1;
-                if counts.different <= LISTED {
-                    let wrong = WrongResult {
-                        call: read_back.call,
-                        function: read_back.function.name().into(),
-                        last_used_as: read_back
-                            .last_use
-                            .as_ref()
-                            .map(|used| self.argument(used).0),
-                        difference,
-                    };
-                    self.findings.tell(Finding::Wrong(wrong))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn is_equal(&self, expected: &Value, mut found: &[u8]) -> Result<bool> {
-        for piece in self.trace.pieces(expected) {
+    fn is_equal(&self, mut found: &[u8], trace: &Trace) -> Result<bool> {
+        for piece in trace.pieces(&self.expected) {
             match found.strip_prefix(&piece?[..]) {
                 Some(rest) => found = rest,
                 None => return Ok(false),
@@ -238,36 +82,170 @@ impl Player<'_> {
         Ok(true)
     }
 
-    fn expected_bytes(&self, read_back: &ReadBack) -> Result<Vec<u8>> {
+    fn expected_bytes(&self, trace: &Trace) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        for piece in self.trace.pieces(&read_back.expected) {
+        for piece in trace.pieces(&self.expected) {
             bytes.extend_from_slice(&piece?);
         }
         Ok(bytes)
     }
 
-    fn element_of(&mut self, read_back: &ReadBack) -> Element {
-        let declared = || Some(self.argument(read_back.last_use.as_ref()?).1);
-        read_back.channel.or_else(declared).unwrap_or(Element::BYTE)
+    fn element(&self, objects: &LiveObjects) -> Element {
+        let declared = || Some(objects.describe(self.last_use.as_ref()?, Handle::NULL).1);
+        self.channel.or_else(declared).unwrap_or(Element::BYTE)
     }
 
-    fn comparison(
+    fn comparison<'c>(&self, sides: [&'c [u8]; 2], objects: &LiveObjects) -> Comparison<'c> {
+        let (element, tolerance) = (self.element(objects), objects.playback.plan.tolerance);
+        objects.playback.workplace.heartbeat.beat();
+        Comparison {
+            offset: self.offset,
+            ..Comparison::of(element, tolerance, sides)
+        }
+    }
+}
+
+impl ReadBackChecker {
+    /// `memory` is where the command, which is over, has put its data.
+    pub fn check(
         &mut self,
         read_back: &ReadBack,
-        expected: &[u8],
-        found: &[u8],
-        reruns: &[[&[u8]; 2]],
-    ) -> Compared {
-        let comparison = Comparison {
-            element: self.element_of(read_back),
-            tolerance: self.plan.tolerance,
-            offset: read_back.offset,
-            expected,
-            found,
-            reruns,
-            is_poisoned: true,
+        memory: &[u8],
+        shape: Shape,
+        objects: &LiveObjects,
+    ) -> Result<()> {
+        let (Playback { plan, reporter, .. }, expected) = (objects.playback, &read_back.expected);
+        if *expected == Value::Null || !plan.is_about(read_back.call) || plan.pass.is_step() {
+            return Ok(());
+        }
+        if read_back.is_blind || expected.content_length() != Some(shape.packed_length() as u64) {
+            reporter.tally().read_backs.unjudged += 1;
+            return Ok(());
+        }
+        let rows = || shape.rows().map(|row| &memory[row]);
+        let found = match rows().next() {
+            Some(all) if all.len() == shape.packed_length() => Cow::from(all),
+            _ => rows().collect::<Vec<_>>().concat().into(),
         };
-        self.worker.beacon.beat();
-        comparison.run()
+        let checked = match plan.pass {
+            Pass::Second => Self::judge_suspect(read_back, &found, objects),
+            _ => self.look_for_suspect(read_back, &found, objects),
+        };
+        if let Err(crate::Error::Trace(_)) = checked {
+            reporter.tally().read_backs.unjudged += 1;
+            return Ok(());
+        }
+        checked
+    }
+
+    /// Tells of the first NaN that the application writes before it has read any back.
+    /// `piece` starts this many bytes into the data of `call`.
+    pub fn look_for_host_nan(
+        &mut self,
+        call: &Call,
+        piece: &[u8],
+        start: usize,
+        objects: &LiveObjects,
+    ) -> Result<()> {
+        let Playback { plan, reporter, .. } = objects.playback;
+        let names = [Arg::buffer, Arg::image, Arg::memobj, Arg::dst_ptr, Arg::ptr];
+        let mut handles = names.into_iter().map(|name| call.named(name).handle());
+        if plan.pass == Pass::First
+            && plan.focus.is_none()
+            && !(self.has_seen_nan || self.application_has_nan)
+            && let Some(target) = handles.find(|it| it.kind().is_some())
+            && let Some(passed) = objects.last_use(target).filter(|_| may_hold_nan(piece))
+        {
+            let (last_used_as, element) = objects.describe(passed, target);
+            let start = start.saturating_add(call.named(Arg::offset).int().unwrap_or(0) as usize);
+            let first = element.nans(piece).next();
+            if let Some(index) = first.filter(|_| start.is_multiple_of(element.size())) {
+                self.application_has_nan = true;
+                reporter.tell(Finding::HostNan(HostNan {
+                    call: call.number,
+                    function: call.function.name().into(),
+                    element: (start / element.size()).saturating_add(index) as u64,
+                    last_used_as,
+                }))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn look_for_suspect(
+        &mut self,
+        read_back: &ReadBack,
+        found: &[u8],
+        objects: &LiveObjects,
+    ) -> Result<()> {
+        let reporter = &objects.playback.reporter;
+        if !self.has_seen_nan
+            && read_back.last_use.is_some()
+            && may_hold_nan(found)
+            && read_back.element(objects).nans(found).next().is_some()
+        {
+            self.has_seen_nan = true;
+            reporter.tell(Finding::Nan)?;
+        }
+        if read_back.is_equal(found, objects.playback.trace)? {
+            reporter.tally().read_backs.equal += 1;
+            return Ok(());
+        }
+        let expected = read_back.expected_bytes(objects.playback.trace)?;
+        let comparison = read_back.comparison([&expected, found], objects);
+        self.application_has_nan |= comparison.element.nans(&expected).next().is_some();
+        if comparison.run() == Compared::WithinTolerance {
+            reporter.tally().read_backs.within_tolerance += 1;
+        } else if self.bytes_kept > SUSPECT_BYTES {
+            reporter.tally().read_backs.unjudged += 1;
+        } else {
+            self.bytes_kept += found.len().max(DISK_BLOCK);
+            fs::write(read_back.suspect_file(objects.playback), found)?;
+            reporter.tell(Finding::Suspect(read_back.call))?;
+        }
+        Ok(())
+    }
+
+    fn judge_suspect(read_back: &ReadBack, second: &[u8], objects: &LiveObjects) -> Result<()> {
+        let (file, reporter) = (
+            read_back.suspect_file(objects.playback),
+            &objects.playback.reporter,
+        );
+        let Ok(first) = fs::read(&file) else {
+            return Ok(());
+        };
+        fs::remove_file(file)?;
+        let (expected, reruns) = (
+            read_back.expected_bytes(objects.playback.trace)?,
+            [[&first, second]],
+        );
+        let mut comparison = read_back.comparison([&expected, &first], objects);
+        (comparison.reruns, comparison.is_poisoned) = (&reruns, true);
+        let (counts, passed) = (&mut reporter.tally().read_backs, &read_back.last_use);
+        match comparison.run() {
+            Compared::WithinTolerance => counts.within_tolerance += 1,
+            Compared::Unwritten if passed.is_some() && is_untouched(&expected, second) => {
+                counts.unjudged += 1;
+                reporter.tell(Finding::Untouched(read_back.call, read_back.function))?;
+            }
+            Compared::Unwritten => counts.unwritten += 1,
+            Compared::Noisy => counts.noisy += 1,
+            Compared::Different(_) if objects.allocations.hold_pointers(&expected) => {
+                counts.unjudged += 1
+            }
+            Compared::Different(_) if counts.different >= LISTED => counts.different += 1,
+            Compared::Different(difference) => {
+                counts.different += 1;
+                reporter.tell(Finding::Wrong(WrongResult {
+                    call: read_back.call,
+                    function: read_back.function.name().into(),
+                    last_used_as: passed
+                        .as_ref()
+                        .map(|it| objects.describe(it, Handle::NULL).0),
+                    difference,
+                }))?;
+            }
+        }
+        Ok(())
     }
 }
