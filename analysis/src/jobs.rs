@@ -4,10 +4,23 @@ use clrr_format::api::{Arg, Function};
 use clrr_format::{RecordedBuild, Result, Trace};
 use clrr_source::{Build, Job, Steps};
 
+/// What a build or a compile was given. `None` unless the trace has that, as source or as IL.
+pub fn unit_of(trace: &Trace, build: &RecordedBuild) -> Result<Option<Build>> {
+    let il = build.creation.map(|call| call.named(Arg::il));
+    match il.filter(|it| it.content_length().is_some()) {
+        None => trace.load_build(build),
+        Some(il) => Ok(Some(Build {
+            options: trace.content(build.call.named(Arg::options))?,
+            il: Some(trace.content(il)?),
+            ..Build::default()
+        })),
+    }
+}
+
 /// The job that repeats `build`, with the compiles that it takes if it is a link. `find` gives the
-/// build that is a call, and `load` the text of one that is no link.
+/// build that is a call, and `load` the unit of one that is no link.
 ///
-/// `None` unless each has a text, and those that a link takes had worked.
+/// `None` unless each has a unit, and those that a link takes had worked.
 pub fn job_of<'a, 't: 'a>(
     trace: &Trace,
     build: &'a RecordedBuild<'t>,

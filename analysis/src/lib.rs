@@ -30,4 +30,4 @@ pub use builds::{JudgedBuild, Origin, folder_name, with_messages};
 pub use compiler_error::CompilerError;
 pub use devices::{DeviceName, RecordedDevice, device_in};
 pub use ending::{RunEnd, exit_text, is_sent};
-pub use jobs::job_of;
+pub use jobs::{job_of, unit_of};

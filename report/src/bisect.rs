@@ -338,7 +338,8 @@ fn reproducer(report: &Reduction, code: Code) -> Vec<Block> {
         "From {before} to {after}, in {}:",
         code(&shell(folder))
     ))];
-    blocks.extend(sources.iter().map(|source| listing("c", source.clone())));
+    let sources = sources.iter().filter(|source| !source.is_empty());
+    blocks.extend(sources.map(|source| listing("c", source.clone())));
     let given: Vec<String> = options
         .iter()
         .filter(|text| !text.is_empty())

@@ -46,6 +46,8 @@ pub struct Build {
     pub includes: Includes,
     /// Headers given to `clCompileProgram` as programs.
     pub embedded: Vec<Header>,
+    /// The module given to `clCreateProgramWithIL`. Such a build has no text but its options.
+    pub il: Option<BString>,
 }
 
 /// One of the texts of a [`Build`].
@@ -102,8 +104,9 @@ impl Build {
             .map_or(crate::KERNEL_FILE.into(), |header| header.path.as_ref())
     }
 
-    /// The bytes in the main source and all headers.
+    /// The bytes in the main source and all headers, or in the module.
     pub fn size(&self) -> usize {
-        self.files().map(|file| self.text(file).len()).sum()
+        let texts: usize = self.files().map(|file| self.text(file).len()).sum();
+        texts + self.il.as_ref().map_or(0, |il| il.len())
     }
 }

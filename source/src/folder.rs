@@ -14,6 +14,7 @@ use crate::search::SearchPath;
 use crate::{Build, FileId, Files, Header, Includes, PathStyle, scan_includes_with};
 
 pub const KERNEL_FILE: &str = "kernel.cl";
+pub const IL_FILE: &str = "program.spv";
 pub const OPTIONS_FILE: &str = "options";
 /// For headers that cannot stay where they were relative to the working directory.
 const HEADERS: &str = "headers";
@@ -205,13 +206,16 @@ impl Build {
         }
     }
 
-    /// Writes `kernel.cl`, `options` and the headers, so that the build works from inside `folder`
-    /// wherever that is moved. Fails rather than replace a file.
+    /// Writes `kernel.cl` or `program.spv`, `options` and the headers, so that the build works from
+    /// inside `folder` wherever that is moved. Fails rather than replace a file.
     pub fn write_folder(&self, folder: &Path) -> Result<(), FileError> {
         let build = self.portable();
         let source = build.text(FileId::Main);
         let mut tree = Tree::of(&build, |parts| under(folder, parts));
-        tree.add(folder.join(KERNEL_FILE), &source);
+        match &build.il {
+            Some(il) => tree.add(folder.join(IL_FILE), il),
+            None => tree.add(folder.join(KERNEL_FILE), &source),
+        }
         tree.add(folder.join(OPTIONS_FILE), &build.options);
         tree.write()
     }
@@ -247,7 +251,7 @@ impl Build {
             includes: scan_includes_with(&strings, &options, &[], files),
             strings,
             options: options.into(),
-            embedded: Vec::new(),
+            ..Build::default()
         })
     }
 }

@@ -27,7 +27,7 @@ mod signature;
 pub mod syntax;
 
 pub use build::{Build, FileId, Header, Includes, PathStyle};
-pub use folder::{KERNEL_FILE, OPTIONS_FILE};
+pub use folder::{IL_FILE, KERNEL_FILE, OPTIONS_FILE};
 pub use job::{Built, Job, Steps};
 pub use layout::{FileError, LaidOut};
 pub use look_alike::find_look_alikes;

@@ -39,7 +39,7 @@ impl Build {
     /// Each reason to think that a compiler would read or write outside the folder given to
     /// [`Build::lay_out`], or load code. What cannot be shown to be harmless counts.
     pub fn reaches_outside(&self) -> Vec<String> {
-        let mut reasons = Vec::new();
+        let mut reasons = Vec::from_iter(self.il.as_ref().map(|_| "it loads IL".into()));
         for item in Options::parse(&self.options).items {
             if !is_harmless(&item) {
                 reasons.push(format!(

@@ -19,6 +19,31 @@ fn record_source(
 }
 
 #[test]
+fn a_failing_build_of_il_has_its_options_searched() {
+    let dir = Scratch::new();
+    dir.record("il", program("extensions"))
+        .arg("core-il")
+        .arg("-w -cl-no-such-option -cl-mad-enable")
+        .on(Driver::Pocl7)
+        .run();
+    let bisect = |words: &str, driver| dir.clrr(words).on(driver).run();
+    let report = bisect("bisect il -o out --json", Driver::Pocl7)
+        .exits(0)
+        .json();
+    assert_eq!(report["needed_options"][0], "-cl-no-such-option");
+    assert_eq!(report["minimal"]["confirmed"], true);
+    assert_eq!(dir.read("out/minimal/options"), "-cl-no-such-option");
+    assert_eq!(dir.read("out/fixed/options"), "-w -cl-mad-enable");
+    let module = std::fs::read(dir.path("out/minimal/program.spv")).unwrap();
+    assert_eq!(module[..4], 0x0723_0203u32.to_le_bytes());
+    assert_eq!(report["minimal"]["bytes"], module.len());
+    assert!(!dir.path("out/minimal/kernel.cl").exists());
+
+    let without_il = bisect("bisect il -o other --json", Driver::Pocl3).exits(125);
+    without_il.stdout_has("this device takes no IL");
+}
+
+#[test]
 fn mdrun_on_pocl3_is_fixed_by_removing_quotes() {
     let dir = Scratch::new();
     mdrun(&dir).recorded("md.cltrace").on(Driver::Pocl3).run();

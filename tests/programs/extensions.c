@@ -1,4 +1,4 @@
-// extensions MODE: calls extension functions that it fetches by address.
+// extensions MODE [OPTIONS]: calls extension functions that it fetches by address. IL is built with OPTIONS.
 #include "common.h"
 #include <CL/cl_ext.h>
 
@@ -85,9 +85,9 @@ static const cl_uint add_module[] = {
     OP(1, 56),                   // FunctionEnd
 };
 
-static void run_il(struct session s, __typeof__(&clCreateProgramWithIL) create) {
+static void run_il(struct session s, __typeof__(&clCreateProgramWithIL) create, const char *options) {
     cl_program program = CREATE(create, s.context, add_module, sizeof add_module);
-    CHECK(clBuildProgram, program, 1, &s.device, "", NULL, NULL);
+    CHECK(clBuildProgram, program, 1, &s.device, options, NULL, NULL);
     run_add(s, program);
 }
 
@@ -102,17 +102,17 @@ static void unknown(struct session s) {
 }
 
 int main(int argc, char **argv) {
-    const char *mode = argc == 2 ? argv[1] : "";
+    const char *mode = argc >= 2 ? argv[1] : "", *options = argc == 3 ? argv[2] : "";
     struct session s = {0};
     if (!strcmp(mode, "early-command-buffer")) CHECK(clGetPlatformIDs, 1, &s.platform, NULL);
     else s = open_session();
     if (strstr(mode, "command-buffer")) s = command_buffer(s);
     else if (!strcmp(mode, "usm")) usm(s);
     else if (!strcmp(mode, "sub-groups")) sub_groups(s);
-    else if (!strcmp(mode, "il")) run_il(s, fetch(s, "clCreateProgramWithILKHR"));
-    else if (!strcmp(mode, "core-il")) run_il(s, clCreateProgramWithIL);
+    else if (!strcmp(mode, "il")) run_il(s, fetch(s, "clCreateProgramWithILKHR"), options);
+    else if (!strcmp(mode, "core-il")) run_il(s, clCreateProgramWithIL, options);
     else if (!strcmp(mode, "unknown")) unknown(s);
-    else return usage("extensions [early-]command-buffer|usm|sub-groups|il|core-il|unknown");
+    else return usage("extensions [early-]command-buffer|usm|sub-groups|il|core-il|unknown [OPTIONS]");
     close_session(s);
     report_calls();
 }

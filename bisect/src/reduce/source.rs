@@ -35,6 +35,10 @@ impl Reducer<'_> {
     pub fn reduce_source(&mut self) -> Result<(), Halt> {
         self.announce("source");
         self.drop_units()?;
+        // The passes are for text, so a module is left whole.
+        if self.best.units.iter().any(|unit| unit.il.is_some()) {
+            return self.reduce_options();
+        }
         for unit in 0..self.best.units.len() {
             let is_trivial = self.error_place().is_none() && self.offer_trivial(unit)?;
             if !is_trivial {

@@ -159,6 +159,7 @@ impl Trace {
             options: self.content(build.call.named(Arg::options))?,
             includes: self.includes(stored)?,
             embedded,
+            il: None,
         }))
     }
 }

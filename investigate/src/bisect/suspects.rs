@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
-use clrr_analysis::{Analysis, JudgedBuild, job_of, words};
+use clrr_analysis::{Analysis, JudgedBuild, job_of, unit_of, words};
 use clrr_format::api::{Arg, Function};
 use clrr_source::Job;
 use rustc_hash::FxHashSet;
@@ -25,7 +25,7 @@ impl Suspect<'_> {
     fn job(&self, trace: &Analysis) -> Result<Option<Job>> {
         let find = |call| trace.build_at(call).map(|it| &**it);
         Ok(job_of(trace, self.build, find, |unit| {
-            trace.load_build(unit)
+            unit_of(trace, unit)
         })?)
     }
 
@@ -82,7 +82,7 @@ pub fn in_trace<'a>(trace: &'a Analysis, call: Option<u64>) -> Result<Vec<Suspec
         _ if !suspects.is_empty() => return Ok(suspects),
         true => "the trace holds no build. `clrr show` tells what it does hold",
         false => {
-            "no source was recorded for that program, only a binary or IL. Record again with --no-binaries"
+            "no source or IL was recorded for that program, only a binary. Record again with --no-binaries"
         }
     };
     Err(Error::Unjudgeable(why.into()))

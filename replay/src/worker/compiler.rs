@@ -67,7 +67,10 @@ impl<'a> Compilation<'a> {
         for unit in &job.units {
             let laid_out = workplace.lay_out(unit)?;
             workplace.heartbeat.beat();
-            let program = device.new_program(context, &laid_out.strings);
+            let program = match &unit.il {
+                Some(il) => device.new_program_of_il(context, il)?,
+                None => device.new_program(context, &laid_out.strings),
+            };
             compilation.program =
                 program.and_then(|it| compilation.compile(it, &laid_out, &job.steps));
             match compilation.program {

@@ -91,6 +91,7 @@ impl Mimic {
                 options: options.clone(),
                 includes,
                 embedded,
+                il: None,
             },
         );
         let listed = call.objects(Arg::devices);

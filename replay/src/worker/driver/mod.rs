@@ -274,6 +274,20 @@ impl ClDevice {
         unsafe { self.create(Function::clCreateProgramWithSource, &words) }
     }
 
+    /// An error on a device that takes no IL, whose refusal would say nothing of the module.
+    pub fn new_program_of_il(&self, context: ClObject, il: &[u8]) -> crate::Result<Cl<ClObject>> {
+        let taken = self.text(Function::clGetDeviceInfo, &[self.id], CL_DEVICE_IL_VERSION);
+        if taken.unwrap_or_default().trim_ascii().is_empty() {
+            return Err(Error::Unable("this device takes no IL".into()));
+        }
+        let function = match self.offered(Function::clCreateProgramWithIL, false) {
+            Some(_) => Function::clCreateProgramWithIL,
+            None => Function::clCreateProgramWithILKHR,
+        };
+        // SAFETY: the context is alive, and the module has the stated length.
+        Ok(unsafe { self.create(function, &[context.0, il.as_ptr() as u64, il.len() as u64]) })
+    }
+
     pub fn new_kernel(&self, program: ClObject, name: &[u8]) -> Cl<ClObject> {
         let mut name = c_string(name);
         let words = [program.0, address_of(&mut name[..])];
