@@ -4,10 +4,12 @@
 //! the driver. The keeper loads no driver: it owns the scratch folder, starts the *worker* that
 //! does, bounds each of its calls, and reports how it died. So a driver's crash is a message, and
 //! a connection that ends is never mistaken for one.
+//!
+//! A worker has a [`Backend`]: a loaded driver, or whatever is given to [`work_with`].
 
 mod builder;
 mod census;
-mod compare;
+pub mod compare;
 mod confine;
 mod connection;
 mod driver;
@@ -25,7 +27,7 @@ mod sources;
 mod survey;
 mod target;
 mod threads;
-mod typedefs;
+pub mod typedefs;
 mod worker;
 
 pub use builder::Builder;
