@@ -7,7 +7,7 @@ use clrr_source::{Build, Built, Ending, Job};
 
 use crate::confine::denial;
 use crate::connection::Connection;
-use crate::protocol::{Reply, Work};
+use crate::protocol::{Response, Work};
 use crate::{Error, Result, Target};
 
 /// Keeps one driver loaded, and loads it again after a crash or a hang.
@@ -43,8 +43,8 @@ impl Builder {
         let started = Instant::now();
         self.connection.ask(Work::Build(job.clone()), timeout)?;
         let built = match self.connection.last_reply()? {
-            Reply::Built(built) => built,
-            Reply::Died(death) => {
+            Response::Built(built) => built,
+            Response::Died(death) => {
                 self.restart();
                 Built {
                     ending: death.ending,

@@ -19,19 +19,19 @@ const WHOLE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A platform as the application saw it, and how many with the same names came before it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Wanted {
+pub(crate) struct Sought {
     pub platform: Description,
     pub namesakes_before: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Request {
+pub(crate) struct Inquiry {
     pub loader: Option<BString>,
-    pub platforms: Vec<Wanted>,
+    pub platforms: Vec<Sought>,
 }
 
 /// The platform and its devices, whose own handles are yet to be chosen. `None` if it is not there.
-pub(crate) type Found = Option<(Description, Vec<Description>)>;
+pub(crate) type Sighting = Option<(Description, Vec<Description>)>;
 
 /// How a process found its drivers. Only a process that this one started may be trusted to say.
 #[derive(Clone, PartialEq)]
@@ -43,7 +43,7 @@ pub struct Setting {
 /// Remembers what it has found, as the processes of a run mostly see the same.
 pub struct Census {
     started: Instant,
-    known: Vec<(Setting, Vec<Wanted>, Vec<Found>)>,
+    known: Vec<(Setting, Vec<Sought>, Vec<Sighting>)>,
 }
 
 impl Census {
@@ -61,7 +61,7 @@ impl Census {
             let before = outline
                 .platforms()
                 .take_while(|it| it.handle != platform.handle);
-            Wanted {
+            Sought {
                 namesakes_before: before.filter(|it| it.is_named_like(platform)).count(),
                 platform: platform.clone(),
             }
@@ -76,7 +76,7 @@ impl Census {
         notes(outline, &self.known[position].2)
     }
 
-    fn find_all(&self, setting: &Setting, wanted: &[Wanted]) -> Vec<Found> {
+    fn find_all(&self, setting: &Setting, wanted: &[Sought]) -> Vec<Sighting> {
         let mut found = Vec::new();
         while found.len() < wanted.len() && self.started.elapsed() < WHOLE_PATIENCE {
             match ask_a_process(setting, &wanted[found.len()..]) {
@@ -90,9 +90,9 @@ impl Census {
 }
 
 /// Drivers print to standard output, so the request and the answers share a file in place of input.
-fn ask_a_process(setting: &Setting, platforms: &[Wanted]) -> io::Result<Vec<Found>> {
+fn ask_a_process(setting: &Setting, platforms: &[Sought]) -> io::Result<Vec<Sighting>> {
     let mut file = tempfile::tempfile()?;
-    let request = Request {
+    let request = Inquiry {
         loader: setting.surroundings.loader.clone(),
         platforms: platforms.into(),
     };
@@ -133,7 +133,7 @@ fn ask_a_process(setting: &Setting, platforms: &[Wanted]) -> io::Result<Vec<Foun
 }
 
 /// Every platform is named, so that all keep their order.
-fn notes(outline: &ProcessOutline, found: &[Found]) -> Vec<Note> {
+fn notes(outline: &ProcessOutline, found: &[Sighting]) -> Vec<Note> {
     let mut last_serial = outline
         .devices()
         .map(|it| it.handle.serial())

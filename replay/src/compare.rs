@@ -47,7 +47,7 @@ pub struct Difference {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Compared {
+pub enum Agreement {
     WithinTolerance,
     Unwritten,
     Noisy,
@@ -208,7 +208,7 @@ impl Element {
 }
 
 #[derive(Clone, Copy)]
-pub struct Comparison<'a> {
+pub struct Comparer<'a> {
     pub element: Element,
     pub tolerance: Option<f64>,
     /// Where the bytes start in their buffer.
@@ -221,10 +221,10 @@ pub struct Comparison<'a> {
     pub is_poisoned: bool,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> Comparer<'a> {
     /// Of whole buffers, with no second run to go by.
     pub fn of(element: Element, tolerance: Option<f64>, [expected, found]: [&'a [u8]; 2]) -> Self {
-        Comparison {
+        Comparer {
             element,
             tolerance,
             offset: 0,
@@ -235,14 +235,14 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub fn run(mut self) -> Compared {
+    pub fn run(mut self) -> Agreement {
         let size = self.element.size();
         if !self.offset.is_multiple_of(size) || !self.found.len().is_multiple_of(size) {
             self.element = Element::BYTE;
         }
         let (element, size) = (self.element, self.element.size());
         let (noise, typical) = (self.noise(), element.typical(self.expected));
-        let (mut excuse, mut difference) = (Compared::WithinTolerance, None);
+        let (mut excuse, mut difference) = (Agreement::WithinTolerance, None);
         let pairs = self
             .expected
             .chunks_exact(size)
@@ -253,17 +253,17 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             if self.reruns_at(at).any(|[a, b]| self.follows_fill(a, b)) {
-                if excuse != Compared::Noisy {
-                    excuse = Compared::Unwritten;
+                if excuse != Agreement::Noisy {
+                    excuse = Agreement::Unwritten;
                 }
             } else if self.is_noise(at, distance, noise) {
-                excuse = Compared::Noisy;
+                excuse = Agreement::Noisy;
             } else {
                 let first = || self.difference(index, expected, found);
                 self.count(difference.get_or_insert_with(first), expected, found);
             }
         }
-        difference.map_or(excuse, Compared::Different)
+        difference.map_or(excuse, Agreement::Different)
     }
 
     fn allowed(&self, expected: &[u8], typical: f64) -> f64 {

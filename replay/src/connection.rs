@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice, ByteVec};
 
 use crate::confine::TRUST_HINT;
 use crate::host::Line;
-use crate::protocol::{self, Loaded, Reply, Request, Rights, Start, Work};
+use crate::protocol::{self, Loaded, Order, Response, Rights, Startup, Work};
 use crate::{DeviceName, Driver, Error, Host, Result, Target};
 
 const TRACE_PIECE: u64 = 4 << 20;
@@ -42,31 +42,27 @@ impl Connection {
         }
     }
 
-    fn send(&mut self, request: &Request) -> Result<()> {
-        let sent = self
-            .line
-            .input
-            .as_mut()
-            .map(|to| protocol::send(to, request));
-        match sent {
+    fn send(&mut self, request: &Order) -> Result<()> {
+        let input = self.line.input.as_mut();
+        match input.map(|to| protocol::send(to, request)) {
             Some(Ok(())) => Ok(()),
             Some(Err(error)) if error.kind() == io::ErrorKind::InvalidInput => Err(error.into()),
             _ => Err(self.lost()),
         }
     }
 
-    pub fn receive(&mut self) -> Result<Reply> {
+    pub fn receive(&mut self) -> Result<Response> {
         match self.line.output.as_mut().map(protocol::receive) {
-            Some(Ok(Reply::DriverError(why))) => Err(Error::Driver(why)),
-            Some(Ok(Reply::ConfinementError(why))) => Err(Error::Confinement(why)),
-            Some(Ok(Reply::Unable(why))) => Err(Error::Unable(why)),
+            Some(Ok(Response::DriverError(why))) => Err(Error::Driver(why)),
+            Some(Ok(Response::ConfinementError(why))) => Err(Error::Confinement(why)),
+            Some(Ok(Response::Unable(why))) => Err(Error::Unable(why)),
             Some(Ok(reply)) => Ok(reply),
             _ => Err(self.lost()),
         }
     }
 
     /// The reply that ends the current request.
-    pub fn last_reply(&mut self) -> Result<Reply> {
+    pub fn last_reply(&mut self) -> Result<Response> {
         loop {
             let reply = self.receive()?;
             if reply.is_last() {
@@ -76,9 +72,9 @@ impl Connection {
     }
 
     pub fn installed(&mut self) -> Result<Vec<Driver>> {
-        self.send(&Request::Installed)?;
+        self.send(&Order::Installed)?;
         match self.last_reply()? {
-            Reply::Drivers(drivers) => Ok(drivers),
+            Response::Drivers(drivers) => Ok(drivers),
             _ => Err(self.lost()),
         }
     }
@@ -96,7 +92,7 @@ impl Connection {
             if (&file).take(TRACE_PIECE).read_to_end(&mut piece)? == 0 {
                 return Ok(());
             }
-            self.send(&Request::TracePiece(piece.into()))?;
+            self.send(&Order::TracePiece(piece.into()))?;
         }
     }
 
@@ -108,7 +104,7 @@ impl Connection {
         environment: &[(BString, BString)],
         rights: Rights,
     ) -> Result<Loaded> {
-        self.send(&Request::Start(Start {
+        self.send(&Order::Start(Startup {
             driver: driver.clone(),
             device,
             environment: environment.into(),
@@ -116,8 +112,8 @@ impl Connection {
             rights,
         }))?;
         match self.last_reply()? {
-            Reply::Devices(loaded) => Ok(loaded),
-            Reply::Died(death) => Err(Error::Driver(format!(
+            Response::Devices(loaded) => Ok(loaded),
+            Response::Died(death) => Err(Error::Driver(format!(
                 "{driver} did not start: {}\n{}",
                 death.ending,
                 death.stderr.trim_ascii().as_bstr()
@@ -154,6 +150,6 @@ impl Connection {
     }
 
     pub fn ask(&mut self, work: Work, timeout: Duration) -> Result<()> {
-        self.send(&Request::Work { work, timeout })
+        self.send(&Order::Work { work, timeout })
     }
 }

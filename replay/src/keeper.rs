@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 
 use crate::driver::installed_drivers;
 use crate::plan::Death;
-use crate::progress::{DriverOutput, Position};
-use crate::protocol::{self, GREETING, Reply, Request, Setup, Start};
+use crate::progress::{DriverOutput, Whereabouts};
+use crate::protocol::{self, GREETING, Order, Response, Setup, Startup};
 use crate::{Result, launch};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -28,10 +28,10 @@ const LAST_WORDS: Duration = Duration::from_secs(2);
 const TRACE_COPY: &str = "trace";
 
 /// `None` is the end of a stream.
-enum Event {
-    Caller(Option<Request>),
+enum Heard {
+    Caller(Option<Order>),
     /// With the number of the worker, as one that was replaced may still be heard.
-    Worker(u64, Option<Reply>),
+    Worker(u64, Option<Response>),
 }
 
 struct Running {
@@ -48,13 +48,13 @@ impl Drop for Running {
 /// The work that the caller waits for.
 struct Watch {
     timeout: Duration,
-    position: Position,
+    position: Whereabouts,
     since: Instant,
 }
 
 struct Keeper<'a> {
     scratch: &'a Path,
-    events: SyncSender<Event>,
+    events: SyncSender<Heard>,
     worker: Option<Running>,
     workers_started: u64,
     watch: Option<Watch>,
@@ -69,7 +69,7 @@ pub fn keep() -> Result<()> {
         io::Error::other(why)
     })?;
     let (events, inbox) = mpsc::sync_channel(4);
-    listen(io::stdin(), events.clone(), Event::Caller);
+    listen(io::stdin(), events.clone(), Heard::Caller);
     let mut keeper = Keeper {
         scratch: scratch.path(),
         events,
@@ -79,11 +79,11 @@ pub fn keep() -> Result<()> {
     };
     loop {
         match inbox.recv_timeout(TICK) {
-            Ok(Event::Caller(None)) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            Ok(Event::Caller(Some(request))) => keeper.serve(request)?,
-            Ok(Event::Worker(number, _)) if number != keeper.workers_started => {}
-            Ok(Event::Worker(_, Some(reply))) => keeper.pass_on(&reply)?,
-            Ok(Event::Worker(_, None)) => keeper.bury()?,
+            Ok(Heard::Caller(None)) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Ok(Heard::Caller(Some(request))) => keeper.serve(request)?,
+            Ok(Heard::Worker(number, _)) if number != keeper.workers_started => {}
+            Ok(Heard::Worker(_, Some(reply))) => keeper.pass_on(&reply)?,
+            Ok(Heard::Worker(_, None)) => keeper.bury()?,
             Err(RecvTimeoutError::Timeout) => keeper.check()?,
         }
     }
@@ -91,8 +91,8 @@ pub fn keep() -> Result<()> {
 
 fn listen<T: DeserializeOwned>(
     input: impl Read + Send + 'static,
-    events: SyncSender<Event>,
-    event: impl Fn(Option<T>) -> Event + Send + 'static,
+    events: SyncSender<Heard>,
+    event: impl Fn(Option<T>) -> Heard + Send + 'static,
 ) {
     thread::spawn(move || {
         let mut input = BufReader::new(input);
@@ -104,22 +104,22 @@ fn listen<T: DeserializeOwned>(
 }
 
 impl Keeper<'_> {
-    fn serve(&mut self, request: Request) -> io::Result<()> {
+    fn serve(&mut self, request: Order) -> io::Result<()> {
         match request {
-            Request::Installed => tell_caller(&Reply::Drivers(installed_drivers())),
-            Request::TracePiece(piece) => File::options()
+            Order::Installed => tell_caller(&Response::Drivers(installed_drivers())),
+            Order::TracePiece(piece) => File::options()
                 .create(true)
                 .append(true)
                 .open(self.scratch.join(TRACE_COPY))?
                 .write_all(&piece),
-            Request::Start(start) => self.start(start),
-            Request::Work { work, timeout } => self.hand_over(&work, timeout),
+            Order::Start(start) => self.start(start),
+            Order::Work { work, timeout } => self.hand_over(&work, timeout),
         }
     }
 
-    fn start(&mut self, mut start: Start) -> io::Result<()> {
+    fn start(&mut self, mut start: Startup) -> io::Result<()> {
         self.worker = None;
-        Position::reset(self.scratch)?;
+        Whereabouts::reset(self.scratch)?;
         let mut child = launch::worker_command(self.scratch, &start)?
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -130,7 +130,7 @@ impl Keeper<'_> {
         self.workers_started += 1;
         let number = self.workers_started;
         listen(output, self.events.clone(), move |reply| {
-            Event::Worker(number, reply)
+            Heard::Worker(number, reply)
         });
         let bytes = |path: &Path| Vec::from_path_lossy(path).into_owned().into();
         let copy = self.scratch.join(TRACE_COPY);
@@ -141,18 +141,18 @@ impl Keeper<'_> {
 
     fn hand_over(&mut self, message: &impl Serialize, timeout: Duration) -> io::Result<()> {
         let Some(worker) = &mut self.worker else {
-            return tell_caller(&Reply::Unable("no driver is loaded".into()));
+            return tell_caller(&Response::Unable("no driver is loaded".into()));
         };
         let is_sent = protocol::send(&mut worker.input, message).is_ok();
         self.watch = Some(Watch {
             timeout,
-            position: Position::default(),
+            position: Whereabouts::default(),
             since: Instant::now(),
         });
         if is_sent { Ok(()) } else { self.bury() }
     }
 
-    fn pass_on(&mut self, reply: &Reply) -> io::Result<()> {
+    fn pass_on(&mut self, reply: &Response) -> io::Result<()> {
         if self.watch.is_none() {
             return Ok(());
         }
@@ -165,10 +165,10 @@ impl Keeper<'_> {
             return Ok(());
         };
         DriverOutput::of(self.scratch).bound()?;
-        let position = Position::read(self.scratch)?;
+        let position = Whereabouts::read(self.scratch)?;
         if position != watch.position {
             (watch.position, watch.since) = (position, Instant::now());
-            return tell_caller(&Reply::Progress(position.call));
+            return tell_caller(&Response::Progress(position.call));
         }
         // A process that the driver started can hold the pipe open past the worker's death.
         if let Some(status) = worker.child.try_wait()? {
@@ -201,15 +201,15 @@ impl Keeper<'_> {
         if matches!(ending, Ending::Signal(signal) if clrr_analysis::is_sent(signal)) {
             return Err(io::Error::other("the worker was stopped from outside"));
         }
-        tell_caller(&Reply::Died(Death {
+        tell_caller(&Response::Died(Death {
             ending,
-            call: Position::read(self.scratch)?.call,
+            call: Whereabouts::read(self.scratch)?.call,
             stderr: DriverOutput::of(self.scratch).read()?,
         }))
     }
 }
 
-fn tell_caller(reply: &Reply) -> io::Result<()> {
+fn tell_caller(reply: &Response) -> io::Result<()> {
     protocol::send(&mut io::stdout().lock(), reply)
 }
 

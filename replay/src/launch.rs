@@ -8,7 +8,7 @@ use std::{env, io};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::protocol::{Rights, Start};
+use crate::protocol::{Rights, Startup};
 
 /// The starts of the names of the user's own variables that a confined worker inherits.
 const INHERITED: &str = "LANG LC_ LD_ DYLD_ CLRR_ RUST_BACKTRACE ASAN_ UBSAN_ TSAN_ LSAN_ MALLOC_ \
@@ -76,7 +76,7 @@ fn try_to_run_code_in(folder: &TempDir) -> io::Result<()> {
 }
 
 /// Runs on the keeper's machine.
-pub(crate) fn worker_command(scratch: &Path, start: &Start) -> io::Result<Command> {
+pub(crate) fn worker_command(scratch: &Path, start: &Startup) -> io::Result<Command> {
     let private = scratch.join("tmp");
     std::fs::create_dir_all(&private)?;
     let mut command = Command::new(env::current_exe()?);

@@ -34,13 +34,13 @@ impl Edits {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Plan {
+pub struct PlayPlan {
     pub process: usize,
     /// The recorded device whose answers are compared.
     pub device: Handle,
     /// Whether the device here has that one's name and driver version.
     pub is_same_device: bool,
-    pub pass: Pass,
+    pub pass: PassKind,
     /// The last call to issue.
     pub until: u64,
     /// The one call to tell of.
@@ -53,7 +53,7 @@ pub struct Plan {
     pub tolerance: Option<f64>,
 }
 
-impl Plan {
+impl PlayPlan {
     pub(crate) fn is_about(&self, call: u64) -> bool {
         self.focus.is_none_or(|focus| focus == call)
     }
@@ -68,7 +68,7 @@ impl Plan {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pass {
+pub enum PassKind {
     /// These builds, and what they need.
     Builds(BTreeSet<u64>),
     /// Every call, with fresh memory zeroed. Read-backs that differ are kept as suspects.
@@ -79,9 +79,9 @@ pub enum Pass {
     Step { reruns: bool },
 }
 
-impl Pass {
+impl PassKind {
     pub fn is_step(&self) -> bool {
-        matches!(self, Pass::Step { .. })
+        matches!(self, PassKind::Step { .. })
     }
 }
 
@@ -250,7 +250,7 @@ pub enum Moment {
 
 /// What a worker that stands at a launch can be asked. Buffers go by position in [`Launched`].
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Step {
+pub enum StepOrder {
     /// Answered by the argument and what it holds.
     Describe(usize),
     /// Answered by a stretch of bytes from this offset.

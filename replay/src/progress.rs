@@ -19,23 +19,23 @@ const MOST_OUTPUT: u64 = 16 << 20;
 
 /// Where a worker is. It changes with each driver call.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Position {
+pub struct Whereabouts {
     beat: u64,
     pub call: u64,
     /// A bound on this call that is shorter than the timeout.
     pub patience: Option<Duration>,
 }
 
-impl Position {
+impl Whereabouts {
     pub fn reset(scratch: &Path) -> io::Result<()> {
         fs::write(scratch.join(PAGE), [0; WORDS * 8])
     }
 
-    pub fn read(scratch: &Path) -> io::Result<Position> {
+    pub fn read(scratch: &Path) -> io::Result<Whereabouts> {
         let mut words = [[0; 8]; WORDS];
         File::open(scratch.join(PAGE))?.read_exact(words.as_flattened_mut())?;
         let [beat, call, patience] = words.map(u64::from_ne_bytes);
-        Ok(Position {
+        Ok(Whereabouts {
             beat,
             call,
             patience: (patience > 0).then(|| Duration::from_millis(patience)),
@@ -54,7 +54,7 @@ impl Heartbeat {
     }
 
     fn words(&self) -> &[AtomicU64; WORDS] {
-        // SAFETY: the mapping is page-aligned and writable, and `Position::reset` sized it.
+        // SAFETY: the mapping is page-aligned and writable, and `Whereabouts::reset` sized it.
         unsafe { &*self.0.as_ptr().cast() }
     }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Element;
-use crate::plan::{Death, Finding, Launched, Plan, Step, Tally};
+use crate::plan::{Death, Finding, Launched, PlayPlan, StepOrder, Tally};
 use crate::report::Argument;
 use crate::{Built, Driver, Error, Job};
 
@@ -21,19 +21,19 @@ const LONGEST_MESSAGE: usize = 120 << 20;
 
 /// From the caller to the keeper.
 #[derive(Serialize, Deserialize)]
-pub enum Request {
-    /// Answered by [`Reply::Drivers`].
+pub enum Order {
+    /// Answered by [`Response::Drivers`].
     Installed,
     /// Appends to the keeper's own copy of the trace. Not answered.
     TracePiece(BString),
-    /// Replaces the worker. Answered by [`Reply::Devices`].
-    Start(Start),
+    /// Replaces the worker. Answered by [`Response::Devices`].
+    Start(Startup),
     /// `timeout` bounds each driver call.
     Work { work: Work, timeout: Duration },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Start {
+pub struct Startup {
     pub driver: Driver,
     /// The position of the device among those of the driver.
     pub device: usize,
@@ -56,21 +56,21 @@ pub enum Rights {
 /// The keeper's first message to a worker. Each later one is a [`Work`].
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    pub start: Start,
+    pub start: Startup,
     pub scratch: BString,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
-    /// Answered by [`Reply::Built`].
+    /// Answered by [`Response::Built`].
     Build(Job),
-    /// Answered by findings, then by [`Reply::Launched`] or [`Reply::Played`].
-    Play(Box<Plan>),
-    Step(Step),
+    /// Answered by findings, then by [`Response::Launched`] or [`Response::Played`].
+    Play(Box<PlayPlan>),
+    Step(StepOrder),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
+pub enum Response {
     Drivers(Vec<Driver>),
     Devices(Loaded),
     Built(Built),
@@ -88,20 +88,20 @@ pub enum Reply {
     Unable(String),
 }
 
-impl From<Error> for Reply {
-    fn from(error: Error) -> Reply {
+impl From<Error> for Response {
+    fn from(error: Error) -> Response {
         match error {
-            Error::Driver(why) => Reply::DriverError(why),
-            Error::Confinement(why) => Reply::ConfinementError(why),
-            other => Reply::Unable(other.to_string()),
+            Error::Driver(why) => Response::DriverError(why),
+            Error::Confinement(why) => Response::ConfinementError(why),
+            other => Response::Unable(other.to_string()),
         }
     }
 }
 
-impl Reply {
+impl Response {
     /// Whether the worker now waits for the caller.
     pub fn is_last(&self) -> bool {
-        !matches!(self, Reply::Progress(_) | Reply::Found(_))
+        !matches!(self, Response::Progress(_) | Response::Found(_))
     }
 }
 

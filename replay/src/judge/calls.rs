@@ -41,6 +41,21 @@ pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
     }
 }
 
+pub fn unjudged(call: u64, function: Function, reason: String) -> CallVerdict {
+    CallVerdict {
+        call,
+        count: 1,
+        function: function.name().into(),
+        query: None,
+        device: None,
+        verdict: Verdict::CannotBeJudged,
+        recorded: None,
+        here: None,
+        reason: Some(reason),
+        carried_on: false,
+    }
+}
+
 /// Judges the calls of one process.
 pub struct CallJudge<'a> {
     trace: &'a Analysis<'a>,
@@ -66,21 +81,6 @@ impl<'a> CallJudge<'a> {
             }
         }
         Ok(None)
-    }
-
-    pub fn unjudged(&self, call: u64, function: Function, reason: String) -> CallVerdict {
-        CallVerdict {
-            call,
-            count: 1,
-            function: function.name().into(),
-            query: None,
-            device: None,
-            verdict: Verdict::CannotBeJudged,
-            recorded: None,
-            here: None,
-            reason: Some(reason),
-            carried_on: false,
-        }
     }
 
     /// For a call that did not return here.
@@ -123,7 +123,7 @@ impl<'a> CallJudge<'a> {
             recorded: Some(recorded),
             here,
             reason: reason.map(Into::into),
-            ..self.unjudged(status.call, status.function, String::new())
+            ..unjudged(status.call, status.function, String::new())
         }
     }
 

@@ -2,16 +2,16 @@
 
 use std::cmp::Reverse;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use clrr_format::Note;
 use clrr_format::api::Class;
 use rustc_hash::FxHashSet;
 
 use super::answers::{describe, generated_text};
 use super::builds::{AskedBuilds, Outcomes};
-use super::calls::{CallJudge, NOT_REACHED};
-use super::denied;
+use super::calls::{CallJudge, NOT_REACHED, unjudged};
 use super::request::Replay;
+use crate::confine::denial;
 use crate::plan::{Death, Finding, PassEnd, Played, Status, Tally};
 use crate::report::{Conclusion, DeviceReport, Fate, Outcome, ReadBacks, Verdict};
 use crate::{Error, Result, Target};
@@ -74,9 +74,7 @@ impl<'a> DeviceJudge<'a> {
         }
         if let Some((call, function)) = untouched {
             let reason = "no launch wrote any of it here, and the trace does not tell if one did in the recording";
-            let verdict = self
-                .calls(pass.process)
-                .unjudged(call, function, reason.into());
+            let verdict = unjudged(call, function, reason.into());
             self.report.calls.push(verdict);
         }
         let mut counts = match pass.end {
@@ -156,15 +154,8 @@ impl<'a> DeviceJudge<'a> {
     }
 
     fn take_death(&mut self, calls: &CallJudge, death: Death) -> Result<u64> {
-        let Death {
-            ending,
-            call,
-            stderr,
-        } = death;
-        let here = Outcome {
-            stderr,
-            ..Outcome::new(ending)
-        };
+        let (ending, call, mut here) = (death.ending, death.call, Outcome::new(death.ending));
+        here.stderr = death.stderr;
         self.report.issued = None;
         let is_about_another_call = self.replay.call.is_some() && self.builds.groups.is_empty();
         if let Some(position) = self.builds.owner(call).filter(|_| !is_about_another_call) {
@@ -223,7 +214,7 @@ impl<'a> DeviceJudge<'a> {
                 verdicts.push(calls.judge(&status, here, status.call > blind_from));
             }
             Finding::Unjudged(call, function, reason) => {
-                verdicts.push(calls.unjudged(call, function, reason))
+                verdicts.push(unjudged(call, function, reason))
             }
             Finding::Answer(answer) if self.differing.insert(answer.query) => {
                 let generate = || generated_text(self.replay, self.builds);
@@ -298,7 +289,16 @@ impl<'a> DeviceJudge<'a> {
         report.error = error;
         report.builds = groups.iter().map(|it| it.verdict(&self.outcomes)).collect();
         if self.is_confined {
-            denied::excuse(&mut report, groups);
+            for (it, group) in report.builds.iter_mut().zip(groups) {
+                if let Some(why) = why_denied(it.verdict, &it.here, &group.facts.recorded.log) {
+                    (it.verdict, it.reason) = (Verdict::CannotBeJudged, Some(why));
+                }
+            }
+            for it in &mut report.calls {
+                if let Some(why) = why_denied(it.verdict, &it.here, b"") {
+                    (it.verdict, it.reason) = (Verdict::CannotBeJudged, Some(why));
+                }
+            }
         }
         report.answers.sort_by_key(|it| it.used_in.is_none());
         report
@@ -323,4 +323,11 @@ impl<'a> DeviceJudge<'a> {
         report.conclusion = all.max().unwrap_or(Conclusion::NothingFails);
         report
     }
+}
+
+/// Why a failure here is no verdict on the driver, if confinement may have caused it.
+fn why_denied(verdict: Verdict, here: &Option<Outcome>, recorded_log: &[u8]) -> Option<String> {
+    let here = here.as_ref().filter(|_| verdict.fails_here())?;
+    let was_recorded = |words: &str| recorded_log.contains_str(words);
+    denial([&here.log, &here.stderr], was_recorded)
 }

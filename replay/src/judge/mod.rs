@@ -5,7 +5,6 @@
 mod answers;
 mod builds;
 mod calls;
-mod denied;
 mod intake;
 mod passes;
 mod request;

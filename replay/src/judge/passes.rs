@@ -10,7 +10,7 @@ use super::intake::DeviceJudge;
 use super::request::Replay;
 use super::session::Session;
 use super::stepping::alone;
-use crate::plan::{Finding, Pass, PassEnd, Plan, Played, could_be_from_a_kernel};
+use crate::plan::{Finding, PassEnd, PassKind, PlayPlan, Played, could_be_from_a_kernel};
 use crate::report::DeviceReport;
 use crate::{Error, Result, Target};
 
@@ -70,7 +70,7 @@ impl Passes<'_, '_> {
     }
 
     fn play_process(&mut self, session: &mut Session, process: usize) -> Result<()> {
-        let mut plan = session.plan(process, Pass::First, &self.replay.edits);
+        let mut plan = session.plan(process, PassKind::First, &self.replay.edits);
         let mut pass = session.play(&plan)?;
         let blind_launch = pass.findings.iter().find_map(Finding::blind_launch);
         if let Some(launch) = blind_launch
@@ -89,12 +89,12 @@ impl Passes<'_, '_> {
         let reached = judge.take_first_pass(pass, blind_launch.unwrap_or(u64::MAX))?;
         if let Some(&until) = suspects.iter().max() {
             let mut second = plan.clone();
-            (second.pass, second.until) = (Pass::Second, until);
+            (second.pass, second.until) = (PassKind::Second, until);
             judge.take_second_pass(session.play(&second)?, suspects.len() as u64);
         }
         let reruns = judge.report.read_backs.noisy > 0 || self.replay.always_steps;
         if (has_nan || has_died || reruns) && self.is_worth_stepping(process, reached) {
-            plan.pass = Pass::Step { reruns };
+            plan.pass = PassKind::Step { reruns };
             self.step_alone(session, &plan, has_died)?;
         }
         Ok(())
@@ -112,7 +112,7 @@ impl Passes<'_, '_> {
     }
 
     /// Finds the launches that make a NaN, that are not repeatable, and that a worker dies in.
-    fn step_alone(&mut self, session: &mut Session, plan: &Plan, has_died: bool) -> Result<()> {
+    fn step_alone(&mut self, session: &mut Session, plan: &PlayPlan, has_died: bool) -> Result<()> {
         let found = alone(session, plan, has_died)?;
         self.judge.report.unrepeatable = found.unrepeatable.map(|(divergence, _)| divergence);
         self.judge.report.first_nan = found.nan.map(|(nan, _)| nan);
@@ -124,8 +124,11 @@ impl Passes<'_, '_> {
     fn play_remaining_builds(&mut self, session: &mut Session, process: usize) -> Result<()> {
         while let remaining @ [_, ..] = &self.judge.remaining_builds(process)[..] {
             let wanted = remaining.iter().map(|&it| self.builds.all[it].call.number);
-            let mut plan =
-                session.plan(process, Pass::Builds(wanted.collect()), &self.replay.edits);
+            let mut plan = session.plan(
+                process,
+                PassKind::Builds(wanted.collect()),
+                &self.replay.edits,
+            );
             plan.until = self.replay.until.unwrap_or(u64::MAX);
             self.judge.take_builds_pass(session.play(&plan)?)?;
         }

@@ -1,13 +1,13 @@
 //! One pass of one worker over one process.
 
-use std::time::Duration;
-
 use clrr_analysis::RecordedDevice;
 
 use super::request::Replay;
 use crate::connection::Connection;
-use crate::plan::{Edits, Finding, LONGEST_TIMEOUT, Launched, Pass, PassEnd, Plan, Played, Step};
-use crate::protocol::{Reply, Work};
+use crate::plan::{
+    Edits, Finding, LONGEST_TIMEOUT, PassEnd, PassKind, PlayPlan, Played, StepOrder,
+};
+use crate::protocol::{Response, Work};
 use crate::{Result, Target};
 
 /// A target with the trace at hand.
@@ -17,12 +17,6 @@ pub struct Session<'a> {
     connection: Connection,
     /// What the current pass has found so far.
     pub findings: Vec<Finding>,
-}
-
-/// Why a worker is waiting for the caller.
-pub enum Pause {
-    End(PassEnd),
-    Launched(Box<Launched>),
 }
 
 impl<'a> Session<'a> {
@@ -37,14 +31,10 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn timeout(&self) -> Duration {
-        self.replay.timeout.unwrap_or(LONGEST_TIMEOUT)
-    }
-
-    pub fn plan(&self, process: usize, pass: Pass, edits: &Edits) -> Plan {
+    pub fn plan(&self, process: usize, pass: PassKind, edits: &Edits) -> PlayPlan {
         let recorded = RecordedDevice::of_process(self.replay.trace, process);
         let replay = self.replay;
-        Plan {
+        PlayPlan {
             process,
             device: recorded.map(|it| it.handle).unwrap_or_default(),
             is_same_device: recorded.is_some_and(|it| it.name() == self.target.name()),
@@ -58,52 +48,45 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Starts a fresh worker on the plan.
-    pub fn begin(&mut self, plan: &Plan) -> Result<Pause> {
+    /// Starts a fresh worker on the plan, and lets it run to its end or to a launch.
+    pub fn begin(&mut self, plan: &PlayPlan) -> Result<Response> {
         self.findings.clear();
         let environment = &self.replay.trace.processes()[plan.process].environment;
         self.connection.start(self.target, environment)?;
-        self.connection
-            .ask(Work::Play(plan.clone().into()), self.timeout())?;
-        self.pause()
+        self.ask(Work::Play(plan.clone().into()))
     }
 
     /// For a pass that does not step.
-    pub fn play(&mut self, plan: &Plan) -> Result<Played> {
-        match self.begin(plan)? {
-            Pause::End(end) => Ok(Played {
-                process: plan.process,
-                findings: std::mem::take(&mut self.findings),
-                end,
-            }),
-            Pause::Launched(_) => Err(self.connection.lost()),
-        }
-    }
-
-    pub fn next_launch(&mut self) -> Result<Pause> {
-        self.connection
-            .ask(Work::Step(Step::Next), self.timeout())?;
-        self.pause()
+    pub fn play(&mut self, plan: &PlayPlan) -> Result<Played> {
+        let end = match self.begin(plan)? {
+            Response::Played(tally) => PassEnd::Finished(tally),
+            Response::Died(death) => PassEnd::Died(death),
+            _ => return Err(self.connection.lost()),
+        };
+        Ok(Played {
+            process: plan.process,
+            findings: std::mem::take(&mut self.findings),
+            end,
+        })
     }
 
     /// Asks a worker that stands at a launch.
-    pub fn ask(&mut self, step: Step) -> Result<Reply> {
-        self.connection.ask(Work::Step(step), self.timeout())?;
-        self.connection.last_reply()
+    pub fn step(&mut self, step: StepOrder) -> Result<Response> {
+        self.ask(Work::Step(step))
     }
 
-    fn pause(&mut self) -> Result<Pause> {
+    fn ask(&mut self, work: Work) -> Result<Response> {
+        let timeout = self.replay.timeout.unwrap_or(LONGEST_TIMEOUT);
+        self.connection.ask(work, timeout)?;
         loop {
             match self.connection.receive()? {
-                Reply::Progress(call) => (self.replay.on_progress)(self.target, call),
-                Reply::Found(finding) => self.findings.push(finding),
-                Reply::Played(tally) => return Ok(Pause::End(PassEnd::Finished(tally))),
-                Reply::Died(death) => return Ok(Pause::End(PassEnd::Died(death))),
-                Reply::Launched(launched) => {
+                Response::Progress(call) => (self.replay.on_progress)(self.target, call),
+                Response::Found(finding) => self.findings.push(finding),
+                Response::Launched(launched) => {
                     (self.replay.on_progress)(self.target, launched.call);
-                    return Ok(Pause::Launched(launched));
+                    return Ok(Response::Launched(launched));
                 }
-                _ => return Err(self.connection.lost()),
+                last => return Ok(last),
             }
         }
     }

@@ -3,11 +3,13 @@
 use bstr::BString;
 
 use super::request::Replay;
-use super::session::{Pause, Session};
-use crate::compare::{Compared, Comparison};
+use super::session::Session;
+use crate::compare::{Agreement, Comparer};
 use crate::extract::{Contents, Snapshot};
-use crate::plan::{Death, Finding, Launched, Moment, Pass, PassEnd, Plan, STRETCH, Step, Touched};
-use crate::protocol::Reply;
+use crate::plan::{
+    Death, Finding, Launched, Moment, PassKind, PlayPlan, STRETCH, StepOrder, Touched,
+};
+use crate::protocol::Response;
 use crate::report::{FirstNan, Parting, Stepped};
 use crate::threads::each_at_once;
 use crate::{Edits, Error, Result, Target};
@@ -23,16 +25,16 @@ pub struct Alone {
 }
 
 /// Stops at the first NaN from finite inputs, unless it is to go `to_the_end`.
-pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alone> {
+pub fn alone(session: &mut Session, plan: &PlayPlan, to_the_end: bool) -> Result<Alone> {
     let (mut pause, mut found) = (session.begin(plan)?, Alone::default());
     loop {
         let launched = match pause {
-            Pause::Launched(launched) => launched,
-            Pause::End(PassEnd::Died(death)) if !session.has_run_blind() => {
+            Response::Launched(launched) => launched,
+            Response::Died(death) if !session.has_run_blind() => {
                 found.death = Some(death);
                 return Ok(found);
             }
-            Pause::End(_) => return Ok(found),
+            _ => return Ok(found),
         };
         found.launches += 1;
         let mut snapshot =
@@ -49,7 +51,7 @@ pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alo
                 return Ok(found);
             }
         }
-        pause = session.next_launch()?;
+        pause = session.step(StepOrder::Next)?;
     }
 }
 
@@ -63,7 +65,7 @@ impl Replay<'_> {
     pub fn step_alone(&self, target: &Target, edits: &Edits, reruns: bool) -> Result<Alone> {
         let (mut session, mut found) = (Session::open(self, target)?, Alone::default());
         for process in self.steppable_processes() {
-            let plan = session.plan(process, Pass::Step { reruns }, edits);
+            let plan = session.plan(process, PassKind::Step { reruns }, edits);
             let earlier = found.launches;
             found = alone(&mut session, &plan, false)?;
             found.launches += earlier;
@@ -76,41 +78,32 @@ impl Replay<'_> {
 
     /// Runs two devices, or one device with two sets of edits, on equal inputs.
     pub fn step(&self, sides: [(&Target, &Edits); 2]) -> Result<(Stepped, Option<Snapshot>)> {
-        let mut stepped = Stepped {
-            devices: [0, 1],
-            ..Stepped::default()
+        let mut stepped = Stepped::default();
+        let mut run = || -> Result<_> {
+            let open = |side: usize| Session::open(self, sides[side].0);
+            let (sessions, stepped) = ([open(0)?, open(1)?], &mut stepped);
+            let (mut pair, edits) = (Lockstep { sessions, stepped }, sides.map(|side| side.1));
+            let mut processes = self.steppable_processes();
+            processes
+                .find_map(|it| pair.run(it, edits).transpose())
+                .transpose()
         };
-        let mut run = || {
-            let mut pair = Pair {
-                sessions: [
-                    Session::open(self, sides[0].0)?,
-                    Session::open(self, sides[1].0)?,
-                ],
-                stepped: &mut stepped,
-            };
-            for process in self.steppable_processes() {
-                if let Some(snapshot) = pair.run(process, sides.map(|side| side.1))? {
-                    return Ok(Some(snapshot));
-                }
-            }
-            Ok(None)
-        };
-        let snapshot = run().or_else(|error: Error| {
-            stepped.incomplete = Some(error.of_one_device()?);
-            Ok::<_, Error>(None)
-        })?;
-        Ok((stepped, snapshot))
+        match run() {
+            Ok(snapshot) => return Ok((stepped, snapshot)),
+            Err(error) => stepped.incomplete = Some(error.of_one_device()?),
+        }
+        Ok((stepped, None))
     }
 }
 
-struct Pair<'a> {
+struct Lockstep<'a> {
     sessions: [Session<'a>; 2],
     stepped: &'a mut Stepped,
 }
 
-fn unexpected(reply: Reply) -> Error {
+fn unexpected(reply: Response) -> Error {
     match reply {
-        Reply::Died(death) => Error::Driver(format!(
+        Response::Died(death) => Error::Driver(format!(
             "a driver ended at call {}: {}",
             death.call, death.ending
         )),
@@ -119,25 +112,19 @@ fn unexpected(reply: Reply) -> Error {
 }
 
 impl Session<'_> {
+    fn exchange(&mut self, step: StepOrder) -> Result<BString> {
+        match self.step(step)? {
+            Response::Bytes(stretch) => Ok(stretch),
+            other => Err(unexpected(other)),
+        }
+    }
+
     fn fetch(&mut self, buffer: usize, moment: Moment, length: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         for offset in (0..length).step_by(STRETCH) {
-            match self.ask(Step::Fetch(buffer, moment, offset))? {
-                Reply::Bytes(stretch) => bytes.extend_from_slice(&stretch),
-                other => return Err(unexpected(other)),
-            }
+            bytes.extend_from_slice(&self.exchange(StepOrder::Fetch(buffer, moment, offset))?);
         }
         Ok(bytes)
-    }
-
-    fn put(&mut self, buffer: usize, bytes: &[u8]) -> Result<()> {
-        for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
-            match self.ask(Step::Put(buffer, index * STRETCH, BString::from(stretch)))? {
-                Reply::Bytes(_) => {}
-                other => return Err(unexpected(other)),
-            }
-        }
-        Ok(())
     }
 
     /// Has the outputs of the buffers that are `is_telling`.
@@ -147,25 +134,21 @@ impl Session<'_> {
         launched: &Launched,
         is_telling: impl Fn(usize, &Touched) -> bool,
     ) -> Result<Snapshot> {
-        let buffers = launched
-            .buffers
-            .iter()
-            .enumerate()
-            .map(|(buffer, touched)| {
-                let mut fetch = |moment| self.fetch(buffer, moment, touched.length);
-                Ok(Contents {
-                    handle: touched.handle,
-                    access: touched.access,
-                    before: fetch(Moment::Before)?,
-                    after: is_telling(buffer, touched)
-                        .then(|| fetch(Moment::After))
-                        .transpose()?,
-                })
+        let mut buffers = Vec::new();
+        for (buffer, touched) in launched.buffers.iter().enumerate() {
+            let mut fetch = |moment| self.fetch(buffer, moment, touched.length);
+            let after = is_telling(buffer, touched).then_some(Moment::After);
+            buffers.push(Contents {
+                handle: touched.handle,
+                access: touched.access,
+                before: fetch(Moment::Before)?,
+                after: after.map(fetch).transpose()?,
             });
+        }
         Ok(Snapshot {
             process,
             call: launched.call,
-            buffers: buffers.collect::<Result<_>>()?,
+            buffers,
         })
     }
 
@@ -180,7 +163,7 @@ impl Session<'_> {
     }
 }
 
-impl Pair<'_> {
+impl Lockstep<'_> {
     fn both<T: Send>(
         &mut self,
         work: impl Fn(&mut Session, usize) -> Result<T> + Sync,
@@ -195,28 +178,24 @@ impl Pair<'_> {
 
     fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Snapshot>> {
         let mut pauses = self.both(|session, side| {
-            session.begin(&session.plan(process, Pass::Step { reruns: false }, edits[side]))
+            session.begin(&session.plan(process, PassKind::Step { reruns: false }, edits[side]))
         })?;
         loop {
             let trouble = self.sessions.iter().find_map(Session::trouble);
             self.stepped.incomplete = self.stepped.incomplete.take().or(trouble);
             let (first, second) = match pauses {
-                [Pause::Launched(first), Pause::Launched(second)]
+                [Response::Launched(first), Response::Launched(second)]
                     if is_same_launch(&first, &second) =>
                 {
                     (first, second)
                 }
-                [
-                    Pause::End(PassEnd::Finished(_)),
-                    Pause::End(PassEnd::Finished(_)),
-                ] => return Ok(None),
-                [Pause::End(PassEnd::Died(death)), _] | [_, Pause::End(PassEnd::Died(death))] => {
-                    return Err(unexpected(Reply::Died(death)));
+                [Response::Played(_), Response::Played(_)] => return Ok(None),
+                [death @ Response::Died(_), _] | [_, death @ Response::Died(_)] => {
+                    return Err(unexpected(death));
                 }
                 _ => {
-                    return Err(Error::Driver(
-                        "the devices do not run the same launches".into(),
-                    ));
+                    let why = "the devices do not run the same launches";
+                    return Err(Error::Driver(why.into()));
                 }
             };
             self.stepped.launches += 1;
@@ -227,7 +206,7 @@ impl Pair<'_> {
                     .snapshot(process, &first, differs)
                     .map(Some);
             }
-            pauses = self.both(|session, _| session.next_launch())?;
+            pauses = self.both(|session, _| session.step(StepOrder::Next))?;
         }
     }
 
@@ -244,24 +223,17 @@ impl Pair<'_> {
         for (buffer, (touched, _)) in pairs().enumerate().filter(|(_, (a, b))| a.after != b.after) {
             let [expected, found] =
                 self.both(|it, _| it.fetch(buffer, Moment::After, touched.length))?;
-            let (argument, element) = match self.sessions[0].ask(Step::Describe(buffer))? {
-                Reply::Described(argument, element) => (argument, element),
+            let (argument, element) = match self.sessions[0].step(StepOrder::Describe(buffer))? {
+                Response::Described(argument, element) => (argument, element),
                 other => return Err(unexpected(other)),
             };
-            let comparison = Comparison::of(
-                element,
-                self.sessions[0].replay.tolerance,
-                [&expected, &found],
-            );
-            if has_equal_inputs && comparison.run() != Compared::WithinTolerance {
+            let tolerance = self.sessions[0].replay.tolerance;
+            let mut comparison = Comparer::of(element, tolerance, [&expected, &found]);
+            if has_equal_inputs && comparison.run() != Agreement::WithinTolerance {
                 let again = self.both(|it, _| it.fetch(buffer, Moment::Again, touched.length))?;
-                let reruns = &[[&expected[..], &again[0]], [&found, &again[1]]];
-                if let Compared::Different(difference) = (Comparison {
-                    reruns,
-                    ..comparison
-                })
-                .run()
-                {
+                let reruns = [[&expected[..], &again[0]], [&found, &again[1]]];
+                comparison.reruns = &reruns;
+                if let Agreement::Different(difference) = comparison.run() {
                     return Ok(Some(Parting {
                         argument,
                         launch: first.launch,
@@ -274,7 +246,13 @@ impl Pair<'_> {
         }
         self.stepped.noisy += u64::from(is_noisy);
         for (buffer, bytes) in outputs {
-            self.sessions[1].put(buffer, &bytes)?;
+            for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
+                self.sessions[1].exchange(StepOrder::Put(
+                    buffer,
+                    index * STRETCH,
+                    stretch.into(),
+                ))?;
+            }
         }
         Ok(None)
     }

@@ -3,7 +3,7 @@
 use clrr_format::{Description, Trace};
 
 use super::workplace::Workplace;
-use crate::plan::{Plan, Tally};
+use crate::plan::{PlayPlan, Tally};
 use crate::{Built, Error, Job, Result};
 
 /// `device` is always a position in [`Backend::devices`].
@@ -15,7 +15,7 @@ pub trait Backend {
     fn build(&self, workplace: &Workplace, device: usize, job: &Job) -> Result<Built>;
 
     /// Without this, a replay on the back end cannot be judged.
-    fn play(&self, _: &Workplace, _device: usize, _: &Trace, _: &Plan) -> Result<Tally> {
+    fn play(&self, _: &Workplace, _device: usize, _: &Trace, _: &PlayPlan) -> Result<Tally> {
         let why = "it only builds programs, and cannot replay calls";
         Err(Error::Unable(why.into()))
     }

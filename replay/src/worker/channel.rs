@@ -7,7 +7,7 @@ use std::thread;
 
 use crate::Result;
 use crate::confine::{Guard, confine};
-use crate::protocol::{self, Reply, Setup, Work};
+use crate::protocol::{self, Response, Setup, Work};
 
 pub struct Channel {
     inbox: Receiver<Work>,
@@ -34,7 +34,7 @@ impl Channel {
         self.inbox.recv().expect("the reader ends the process")
     }
 
-    pub fn send(&self, reply: &Reply) -> Result<()> {
+    pub fn send(&self, reply: &Response) -> Result<()> {
         Ok(protocol::send(&mut &self.output, reply)?)
     }
 }

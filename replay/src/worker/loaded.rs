@@ -6,37 +6,37 @@ use super::backend::Backend;
 use super::driver::{self, ClDevice};
 use super::workplace::Workplace;
 use super::{compiler, player};
-use crate::plan::{Plan, Tally};
-use crate::{Built, DeviceName, Driver, Error, Job, Result};
+use crate::plan::{PlayPlan, Tally};
+use crate::{Built, Driver, Job, Result};
 
-pub struct LoadedDriver {
-    devices: Vec<ClDevice>,
-    descriptions: Vec<(Description, Description)>,
-}
+/// Every device of every platform of the driver.
+pub struct LoadedDriver(Vec<ClDevice>);
 
 impl LoadedDriver {
     pub fn load(driver: &Driver) -> Result<Self> {
-        let devices = driver::load(driver).map_err(Error::Driver)?;
-        let descriptions = devices.iter().map(ClDevice::describe).collect();
-        Ok(LoadedDriver {
-            devices,
-            descriptions,
-        })
+        let platforms = driver::load(driver, *driver == Driver::System)?;
+        Ok(Self(
+            platforms.iter().flat_map(ClDevice::siblings).collect(),
+        ))
     }
 }
 
 impl Backend for LoadedDriver {
     fn devices(&self) -> Vec<(Description, Description)> {
-        self.descriptions.clone()
+        self.0.iter().map(ClDevice::describe).collect()
     }
 
     fn build(&self, workplace: &Workplace, device: usize, job: &Job) -> Result<Built> {
-        compiler::build(workplace, &self.devices[device], job)
+        compiler::build(workplace, &self.0[device], job)
     }
 
-    fn play(&self, place: &Workplace, device: usize, trace: &Trace, plan: &Plan) -> Result<Tally> {
-        let (platform, described) = &self.descriptions[device];
-        let name = DeviceName::of(Some(platform), described);
-        player::play(place, &self.devices[device], name, trace, plan)
+    fn play(
+        &self,
+        place: &Workplace,
+        device: usize,
+        trace: &Trace,
+        plan: &PlayPlan,
+    ) -> Result<Tally> {
+        player::play(place, &self.0[device], trace, plan)
     }
 }

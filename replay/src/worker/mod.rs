@@ -19,7 +19,7 @@ use self::loaded::LoadedDriver;
 pub use self::workplace::Workplace;
 use crate::confine::loaded_libraries;
 use crate::progress::Heartbeat;
-use crate::protocol::{Loaded, Reply, Setup, Work};
+use crate::protocol::{Loaded, Response, Setup, Work};
 use crate::{Driver, Error, Result};
 
 /// Serves the keeper on standard input and output. This is `clrr worker --in-driver`.
@@ -36,7 +36,7 @@ pub fn work_with(load: impl FnOnce(&Driver) -> Result<Box<dyn Backend>>) -> Resu
     };
     let (devices, libraries) = (backend.devices(), loaded_libraries());
     let has_device = start.device < devices.len();
-    channel.send(&Reply::Devices(Loaded { devices, libraries }))?;
+    channel.send(&Response::Devices(Loaded { devices, libraries }))?;
     let scratch = scratch.to_path_lossy().into_owned();
     let workplace = Workplace {
         channel,
@@ -46,7 +46,7 @@ pub fn work_with(load: impl FnOnce(&Driver) -> Result<Box<dyn Backend>>) -> Resu
     };
     let serve = |work| match work {
         _ if !has_device => Err(Error::Driver("the driver has no such device".into())),
-        Work::Build(job) => Ok(Reply::Built(backend.build(
+        Work::Build(job) => Ok(Response::Built(backend.build(
             &workplace,
             start.device,
             &job,
@@ -55,12 +55,12 @@ pub fn work_with(load: impl FnOnce(&Driver) -> Result<Box<dyn Backend>>) -> Resu
             let path = start.trace.as_ref().map(|path| path.to_path_lossy());
             let trace = Trace::open(&path.unwrap_or_default())?;
             let tally = backend.play(&workplace, start.device, &trace, &plan)?;
-            Ok(Reply::Played(tally))
+            Ok(Response::Played(tally))
         }
         Work::Step(_) => Err(Error::Unable("no replay is under way".into())),
     };
     loop {
-        let reply = serve(workplace.channel.receive()).unwrap_or_else(Reply::from);
+        let reply = serve(workplace.channel.receive()).unwrap_or_else(Response::from);
         workplace.channel.send(&reply)?;
     }
 }

@@ -2,10 +2,10 @@
 
 use bytemuck::{NoUninit, cast_slice};
 
-use clrr_replay::compare::{Compared, Comparison, Difference, Element, POISON};
+use clrr_replay::compare::{Agreement, Comparer, Difference, Element, POISON};
 
-fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) -> Compared {
-    let comparison = Comparison {
+fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) -> Agreement {
+    let comparison = Comparer {
         element: Element::named(name.as_bytes()).unwrap(),
         tolerance: None,
         offset: 0,
@@ -17,9 +17,9 @@ fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) ->
     comparison.run()
 }
 
-fn difference(compared: Compared) -> Difference {
+fn difference(compared: Agreement) -> Difference {
     match compared {
-        Compared::Different(difference) => difference,
+        Agreement::Different(difference) => difference,
         other => panic!("{other:?}"),
     }
 }
@@ -31,7 +31,7 @@ fn integers_are_exact_and_floats_are_not() {
     assert_eq!((wrong.index, &*wrong.found), (1, "-1000001"));
     let found = [1.000_001f32, 2.0, 1e-7];
     let close = compare("float", &[1.0, 2.0, -1e-7], &found, &found);
-    assert_eq!(close, Compared::WithinTolerance);
+    assert_eq!(close, Agreement::WithinTolerance);
 }
 
 #[test]
@@ -53,11 +53,11 @@ fn what_changes_between_two_runs_is_not_blamed() {
     let poison = u32::from_ne_bytes([POISON; 4]);
     assert_eq!(
         compare("uint", &[1, 77], &[1, 0], &[1, poison]),
-        Compared::Unwritten
+        Agreement::Unwritten
     );
     assert_eq!(
         compare("uint", &[1, 2, 3], &[2, 1, 4], &[1, 2, 4]),
-        Compared::Noisy
+        Agreement::Noisy
     );
     let wrong = difference(compare("uint", &[1, 77], &[2, 0], &[2, poison]));
     assert_eq!((wrong.index, wrong.count), (0, 1));
@@ -68,6 +68,6 @@ fn the_fourth_lane_of_three_is_padding() {
     let found = [1, 2, 3, 9];
     assert_eq!(
         compare("int3", &[1, 2, 3, 4], &found, &found),
-        Compared::WithinTolerance
+        Agreement::WithinTolerance
     );
 }

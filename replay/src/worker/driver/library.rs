@@ -18,7 +18,7 @@ const ICD2_TAG: usize = match usize::BITS {
 
 /// Where a platform's functions are.
 #[derive(Clone, Copy)]
-enum Source {
+enum Lookup {
     /// The dispatch table that its objects point to.
     Table(*const usize),
     /// `clIcdGetFunctionAddressForPlatformKHR`.
@@ -31,14 +31,10 @@ enum Source {
 pub struct Platform {
     pub id: ClObject,
     library: &'static Library,
-    source: Source,
+    source: Lookup,
 }
 
-pub fn platforms(driver: &Driver) -> Result<Vec<Platform>, String> {
-    platforms_in(driver, *driver == Driver::System)
-}
-
-pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, String> {
+pub fn platforms(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, String> {
     // SAFETY: running the library's code is what this process is for.
     let library = unsafe { Library::new(library_of(driver)?) }.map_err(|error| {
         let cause = error
@@ -64,12 +60,12 @@ pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, S
     let platform = |id| Platform {
         id: ClObject(id as u64),
         library,
-        source: as_icd.map_or(Source::Exports, |_| icd_source(library, id)),
+        source: as_icd.map_or(Lookup::Exports, |_| icd_source(library, id)),
     };
     Ok(found.map(platform).collect())
 }
 
-fn icd_source(library: &Library, platform: usize) -> Source {
+fn icd_source(library: &Library, platform: usize) -> Lookup {
     // SAFETY: each object of an ICD starts with a pointer to its dispatch table.
     let (table, first) = unsafe {
         let table = *ptr::with_exposed_provenance::<*const usize>(platform);
@@ -77,12 +73,12 @@ fn icd_source(library: &Library, platform: usize) -> Source {
     };
     match icd_function(library, c"clIcdGetFunctionAddressForPlatformKHR") {
         // SAFETY: the extension gives the function this signature.
-        Some(by_name) if first == ICD2_TAG => Source::ByName(unsafe {
+        Some(by_name) if first == ICD2_TAG => Lookup::ByName(unsafe {
             mem::transmute::<usize, unsafe extern "system" fn(usize, *const c_char) -> usize>(
                 by_name,
             )
         }),
-        _ => Source::Table(table),
+        _ => Lookup::Table(table),
     }
 }
 
@@ -116,10 +112,10 @@ impl Platform {
             self.source,
         ) {
             // SAFETY: the table has a slot for each function of the driver's version.
-            (Some((_, slot)), Source::Table(table)) => unsafe { *table.add(slot) },
+            (Some((_, slot)), Lookup::Table(table)) => unsafe { *table.add(slot) },
             // SAFETY: it takes the platform and a C string.
-            (Some(_), Source::ByName(find)) => unsafe { find(id as usize, text) },
-            (Some(_), Source::Exports) => export(self.library, &name)?,
+            (Some(_), Lookup::ByName(find)) => unsafe { find(id as usize, text) },
+            (Some(_), Lookup::Exports) => export(self.library, &name)?,
             _ => {
                 let fetch = Function::clGetExtensionFunctionAddressForPlatform;
                 // SAFETY: it takes the platform and a C string.

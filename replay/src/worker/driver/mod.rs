@@ -10,10 +10,9 @@ use std::sync::{Mutex, PoisonError};
 use bstr::{BString, ByteSlice};
 use clrr_analysis::with_messages;
 use clrr_format::api::{
-    Answer, DEVICE_QUERIES, Function, ImageKind, Kind, PLATFORM_QUERIES, Query,
-    size_not_to_ask_for, status_name,
+    Answer, Function, ImageKind, Kind, Query, gather_texts, size_not_to_ask_for, status_name,
 };
-use clrr_format::{Description, Handle, Reply, objects_in, until_nul};
+use clrr_format::{Depth, Description, Handle, objects_in, until_nul};
 use opencl_sys::*;
 
 use self::library::Platform;
@@ -31,19 +30,10 @@ pub struct ClDevice {
     context: OnceCell<Cl<ClObject>>,
 }
 
-/// Every device of every platform of the driver.
-pub fn load(driver: &Driver) -> Result<Vec<ClDevice>, String> {
-    let platforms = library::platforms(driver)?.into_iter();
-    Ok(platforms
-        .flat_map(|it| ClDevice::new(it, 0).siblings())
-        .collect())
-}
-
-/// Each platform that a loader finds, or else the system's, as a device that is null.
-pub fn platforms_of_loader(loader: Option<&BString>) -> Result<Vec<ClDevice>, String> {
-    let driver = loader.cloned().map_or(Driver::System, Driver::File);
-    let platforms = library::platforms_in(&driver, true)?.into_iter();
-    Ok(platforms.map(|it| ClDevice::new(it, 0)).collect())
+/// Each platform of a driver or of a loader, as a device that is null.
+pub fn load(driver: &Driver, is_loader: bool) -> crate::Result<Vec<ClDevice>> {
+    let platforms = library::platforms(driver, is_loader).map_err(Error::Driver)?;
+    Ok(platforms.iter().map(|&it| ClDevice::new(it, 0)).collect())
 }
 
 impl ClDevice {
@@ -222,34 +212,33 @@ impl ClDevice {
         })
     }
 
-    /// The platform's answers and the device's.
-    pub fn describe(&self) -> (Description, Description) {
-        let platform = Handle::new(Kind::Platform, 1);
-        let describe = |handle, platform, replies| Description {
-            handle,
-            platform,
-            replies,
+    /// Describes it, or its platform if `own` is the handle of that.
+    pub fn gather(&self, own: Handle, platform: Handle, depth: Depth) -> Description {
+        let object = if own == platform {
+            self.platform()
+        } else {
+            self.id
         };
-        let (of_platform, of_device) = (Function::clGetPlatformInfo, Function::clGetDeviceInfo);
-        let platform_replies = self.replies(of_platform, self.platform(), PLATFORM_QUERIES);
-        let device_replies = self.replies(of_device, self.id, DEVICE_QUERIES);
-        (
-            describe(platform, Handle::NULL, platform_replies),
-            describe(Handle::new(Kind::Device, 1), platform, device_replies),
-        )
+        let ask = |function, query| {
+            let answer = self.info(function, &[object], query)?;
+            Ok(match Query::find(query).map(|it| it.answer) {
+                // SAFETY: the driver has just answered with pointers to strings.
+                Some(Answer::Texts) => unsafe { gather_texts(&answer) },
+                _ => answer,
+            })
+        };
+        let handle_of = |it| match it == self.platform().0 {
+            true => platform,
+            false => Handle::NULL,
+        };
+        Description::gather(own, depth, ask, handle_of)
     }
 
-    /// Asks only what names the device. Some drivers crash on queries that they do not know.
-    fn replies(&self, function: Function, object: ClObject, queries: &[Query]) -> Vec<Reply> {
-        let is_telling = |query: &&Query| {
-            (query.answer == Answer::Text && query.extension.is_none())
-                || [CL_DEVICE_TYPE, CL_DEVICE_EXTENSIONS_WITH_VERSION].contains(&query.value)
-        };
-        let reply = |query: &Query| Reply {
-            query: query.value,
-            answer: self.info(function, &[object], query.value).map(Into::into),
-        };
-        queries.iter().filter(is_telling).map(reply).collect()
+    /// Asks only what names the platform and the device. Some drivers crash on other queries.
+    pub fn describe(&self) -> (Description, Description) {
+        let [platform, device] = [Kind::Platform, Kind::Device].map(|kind| Handle::new(kind, 1));
+        let gather = |own| self.gather(own, platform, Depth::Name);
+        (gather(platform), gather(device))
     }
 
     /// One that no call of the application knows of.

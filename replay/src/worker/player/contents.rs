@@ -8,7 +8,7 @@ use opencl_sys::*;
 use super::objects::LiveObjects;
 use super::playback::Playback;
 use crate::compare::POISON;
-use crate::plan::{Access, Pass};
+use crate::plan::{Access, PassKind};
 use crate::worker::driver::{Cl, ClDevice, ClObject, address_of};
 
 /// All of an image, in pixels.
@@ -120,7 +120,7 @@ impl<'a> WholeMemory<'a> {
 pub fn fill(handle: Handle, objects: &mut LiveObjects) {
     let playback = objects.playback;
     let byte = match playback.plan.pass {
-        Pass::Second => POISON,
+        PassKind::Second => POISON,
         _ if playback.process.has_data || playback.outline.has_launches() => 0,
         _ => return,
     };

@@ -40,7 +40,7 @@ use self::resources::Resources;
 use self::skip::{Skip, Tried, cannot};
 use super::driver::{ClDevice, ClObject};
 use super::workplace::Workplace;
-use crate::plan::{Pass, Plan, Tally};
+use crate::plan::{PassKind, PlayPlan, Tally};
 use crate::sources::EditedBuilds;
 use crate::{DeviceName, Error, Result};
 
@@ -51,7 +51,7 @@ struct Player<'a> {
     playback: &'a Playback<'a>,
     resources: Resources<'a>,
     under_way: UnderWay,
-    programs: ProgramBuilder<'a>,
+    programs: ProgramBuilder,
     launches: Launches<'a>,
     queries: Queries<'a>,
 }
@@ -59,9 +59,8 @@ struct Player<'a> {
 pub fn play(
     workplace: &Workplace,
     device: &ClDevice,
-    name: DeviceName,
     trace: &Trace,
-    plan: &Plan,
+    plan: &PlayPlan,
 ) -> Result<Tally> {
     if usize::BITS != 64 {
         return Err(Error::Unable("replaying needs a 64-bit clrr".into()));
@@ -71,10 +70,11 @@ pub fn play(
     };
     workplace.heartbeat.enter(0, plan.usual_patience());
     let process = &trace.processes()[plan.process];
+    let (platform, described) = device.describe();
     let playback = &Playback {
         workplace,
         device,
-        name,
+        name: DeviceName::of(Some(&platform), &described),
         trace,
         plan,
         process,
@@ -86,12 +86,12 @@ pub fn play(
         playback,
         resources: Resources::new(playback),
         under_way: UnderWay::default(),
-        programs: ProgramBuilder::new(playback),
+        programs: ProgramBuilder::default(),
         launches: Launches::new(playback),
         queries: Queries::new(playback),
     };
     match &plan.pass {
-        Pass::Builds(wanted) => player.play_builds(wanted)?,
+        PassKind::Builds(wanted) => player.play_builds(wanted)?,
         _ => player.play_all()?,
     }
     // The driver may still be using host memory, and this process is about to be ended.
@@ -238,7 +238,8 @@ impl Player<'_> {
     }
 
     fn build(&mut self, call: &Call, frame: &mut Frame) -> Tried<i32> {
-        let status = self.programs.repeat_rebuild(call).unwrap_or_else(|| {
+        let repeated = self.programs.repeat_rebuild(self.playback, call);
+        let status = repeated.unwrap_or_else(|| {
             self.prepare(call, frame)?;
             self.programs
                 .build(call, frame, &mut self.resources.objects)

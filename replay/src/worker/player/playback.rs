@@ -8,7 +8,7 @@ use super::frame::Frame;
 use super::reporter::Reporter;
 use super::skip::{Skip, Tried};
 use crate::DeviceName;
-use crate::plan::Plan;
+use crate::plan::PlayPlan;
 use crate::sources::EditedBuilds;
 use crate::worker::driver::ClDevice;
 use crate::worker::workplace::Workplace;
@@ -21,7 +21,7 @@ pub struct Playback<'a> {
     pub device: &'a ClDevice,
     pub name: DeviceName,
     pub trace: &'a Trace,
-    pub plan: &'a Plan,
+    pub plan: &'a PlayPlan,
     pub process: &'a Process,
     pub outline: &'a ProcessOutline,
     pub builds: EditedBuilds<'a>,

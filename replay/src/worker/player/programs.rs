@@ -17,8 +17,8 @@ use crate::plan::Finding;
 use crate::worker::compiler::{Compilation, start_listening};
 use crate::worker::driver::{ClObject, c_string};
 
-pub struct ProgramBuilder<'a> {
-    playback: &'a Playback<'a>,
+#[derive(Default)]
+pub struct ProgramBuilder {
     /// The call of each program's latest build from source.
     built_by: FxHashMap<Handle, u64>,
     /// The status and log of each program that was built from source in place of a binary.
@@ -56,25 +56,15 @@ pub fn calls_for<'a>(
     landmarks.take_while(move |call| call.number <= until)
 }
 
-impl<'a> ProgramBuilder<'a> {
-    pub fn new(playback: &'a Playback) -> Self {
-        ProgramBuilder {
-            playback,
-            built_by: FxHashMap::default(),
-            rebuilt: FxHashMap::default(),
-            replaced: FxHashSet::default(),
-            makers: None,
-        }
-    }
-
+impl ProgramBuilder {
     pub fn build_of(&self, program: Handle) -> Option<u64> {
         self.built_by.get(&program).copied()
     }
 
     /// `None` unless the call builds a binary whose source was built in its place.
-    pub fn repeat_rebuild(&self, call: &Call) -> Option<Tried<i32>> {
+    pub fn repeat_rebuild(&self, playback: &Playback, call: &Call) -> Option<Tried<i32>> {
         let (status, log) = self.rebuilt.get(&call.arg(0).handle())?.clone();
-        Some(self.tell(call, status, log, BString::default()))
+        Some(tell(playback, call, status, log, BString::default()))
     }
 
     pub fn build(
@@ -83,8 +73,9 @@ impl<'a> ProgramBuilder<'a> {
         frame: &mut Frame,
         objects: &mut LiveObjects,
     ) -> Tried<i32> {
-        let (workplace, device) = (self.playback.workplace, self.playback.device);
-        let source = self.playback.builds.load(call.number)?;
+        let playback = objects.playback;
+        let (workplace, device) = (playback.workplace, playback.device);
+        let source = playback.builds.load(call.number)?;
         let laid_out = source
             .as_ref()
             .map(|it| workplace.lay_out(it))
@@ -94,7 +85,7 @@ impl<'a> ProgramBuilder<'a> {
         match &laid_out {
             Some(laid_out) => headers = self.relocate(call, laid_out, frame, objects)?,
             None if is_link => {
-                let options = self.playback.trace.content(call.named(Arg::options))?;
+                let options = playback.trace.content(call.named(Arg::options))?;
                 workplace.guard.permit_options(&options)?
             }
             None => workplace.guard.permit("it builds a binary or IL")?,
@@ -105,7 +96,7 @@ impl<'a> ProgramBuilder<'a> {
             frame.set(Arg::user_data, 0);
         }
         let output = start_listening(workplace)?;
-        let status = self.playback.invoke(frame)?;
+        let status = playback.invoke(frame)?;
         let (handle, program) = match is_link {
             true => (call.result().handle(), ClObject(frame.result)),
             false => (call.arg(0).handle(), frame.subject()),
@@ -126,24 +117,13 @@ impl<'a> ProgramBuilder<'a> {
             )));
         }
         let restored = laid_out.map(|it| it.restore_paths(&log));
-        self.tell(call, status, restored.unwrap_or(log), output.read()?)
-    }
-
-    /// Returns the status that counts as the call's.
-    fn tell(&self, call: &Call, status: i32, log: BString, stderr: BString) -> Tried<i32> {
-        let built = Built {
-            stderr,
-            ..Built::of(Ending::Status(status), log)
-        };
-        let (has_succeeded, call) = (call.succeeded(), call.number);
-        self.playback
-            .reporter
-            .tell(Finding::Built { call, built })?;
-        // A call with a callback may have returned before its build failed.
-        match self.playback.builds.at(call) {
-            Some(build) if has_succeeded && !build.compiled() => Ok(CL_SUCCESS),
-            _ => Ok(status),
-        }
+        tell(
+            playback,
+            call,
+            status,
+            restored.unwrap_or(log),
+            output.read()?,
+        )
     }
 
     /// Gives the call its options and sources as they were laid out.
@@ -155,7 +135,7 @@ impl<'a> ProgramBuilder<'a> {
         frame: &mut Frame,
         objects: &mut LiveObjects,
     ) -> Tried<Vec<u64>> {
-        let (playback, guard) = (self.playback, self.playback.workplace.guard);
+        let (playback, guard) = (objects.playback, objects.playback.workplace.guard);
         for adaptation in &laid_out.adaptations {
             playback.reporter.adapted(adaptation)?;
         }
@@ -200,12 +180,12 @@ impl<'a> ProgramBuilder<'a> {
     }
 
     /// The call of the build whose binary this call loads.
-    fn maker_of(&mut self, creation: &Call) -> Tried<Option<u64>> {
+    fn maker_of(&mut self, playback: &Playback, creation: &Call) -> Tried<Option<u64>> {
         let makers = match &mut self.makers {
             Some(makers) => makers,
-            unknown => unknown.insert(self.playback.builds.makers_of_binaries()?),
+            unknown => unknown.insert(playback.builds.makers_of_binaries()?),
         };
-        let binaries = self.playback.trace.parts(creation.named(Arg::binaries))?;
+        let binaries = playback.trace.parts(creation.named(Arg::binaries))?;
         let mut prints = binaries.iter().flatten().map(|binary| fingerprint(binary));
         Ok(prints.find_map(|print| makers.get(&print).copied()))
     }
@@ -217,9 +197,9 @@ impl<'a> ProgramBuilder<'a> {
         frame: &Frame,
         objects: &mut LiveObjects,
     ) -> Tried<bool> {
-        let (playback, workplace) = (self.playback, self.playback.workplace);
+        let (playback, workplace) = (objects.playback, objects.playback.workplace);
         let (handle, builds) = (call.result().handle(), &playback.builds);
-        let maker = self.maker_of(call)?.filter(|_| call.succeeded());
+        let maker = self.maker_of(playback, call)?.filter(|_| call.succeeded());
         let job = maker.map_or(Ok(None), |maker| builds.job(maker))?;
         self.built_by.extend(maker.map(|maker| (handle, maker)));
         if playback.plan.is_same_device && (job.is_none() || playback.plan.edits.is_empty()) {
@@ -244,5 +224,26 @@ impl<'a> ProgramBuilder<'a> {
         let what = format!("binaries were rebuilt from the source of call {maker}");
         playback.reporter.adapted(what)?;
         Ok(true)
+    }
+}
+
+/// Returns the status that counts as the call's.
+fn tell(
+    playback: &Playback,
+    call: &Call,
+    status: i32,
+    log: BString,
+    stderr: BString,
+) -> Tried<i32> {
+    let built = Built {
+        stderr,
+        ..Built::of(Ending::Status(status), log)
+    };
+    let (has_succeeded, call) = (call.succeeded(), call.number);
+    playback.reporter.tell(Finding::Built { call, built })?;
+    // A call with a callback may have returned before its build failed.
+    match playback.builds.at(call) {
+        Some(build) if has_succeeded && !build.compiled() => Ok(CL_SUCCESS),
+        _ => Ok(status),
     }
 }

@@ -11,8 +11,8 @@ use super::kernel::Passed;
 use super::objects::LiveObjects;
 use super::playback::Playback;
 use crate::Result;
-use crate::compare::{Compared, Comparison, Element, POISON};
-use crate::plan::{Finding, Pass};
+use crate::compare::{Agreement, Comparer, Element, POISON};
+use crate::plan::{Finding, PassKind};
 use crate::report::{HostNan, WrongResult};
 
 /// How much scratch space suspects may take. Each takes at least a block of the disk.
@@ -95,12 +95,12 @@ impl ReadBack {
         self.channel.or_else(declared).unwrap_or(Element::BYTE)
     }
 
-    fn comparison<'c>(&self, sides: [&'c [u8]; 2], objects: &LiveObjects) -> Comparison<'c> {
+    fn comparison<'c>(&self, sides: [&'c [u8]; 2], objects: &LiveObjects) -> Comparer<'c> {
         let (element, tolerance) = (self.element(objects), objects.playback.plan.tolerance);
         objects.playback.workplace.heartbeat.beat();
-        Comparison {
+        Comparer {
             offset: self.offset,
-            ..Comparison::of(element, tolerance, sides)
+            ..Comparer::of(element, tolerance, sides)
         }
     }
 }
@@ -128,7 +128,7 @@ impl ReadBackChecker {
             _ => rows().collect::<Vec<_>>().concat().into(),
         };
         let checked = match plan.pass {
-            Pass::Second => Self::judge_suspect(read_back, &found, objects),
+            PassKind::Second => Self::judge_suspect(read_back, &found, objects),
             _ => self.look_for_suspect(read_back, &found, objects),
         };
         if let Err(crate::Error::Trace(_)) = checked {
@@ -150,7 +150,7 @@ impl ReadBackChecker {
         let Playback { plan, reporter, .. } = objects.playback;
         let names = [Arg::buffer, Arg::image, Arg::memobj, Arg::dst_ptr, Arg::ptr];
         let mut handles = names.into_iter().map(|name| call.named(name).handle());
-        if plan.pass == Pass::First
+        if plan.pass == PassKind::First
             && plan.focus.is_none()
             && !(self.has_seen_nan || self.application_has_nan)
             && let Some(target) = handles.find(|it| it.kind().is_some())
@@ -194,7 +194,7 @@ impl ReadBackChecker {
         let expected = read_back.expected_bytes(objects.playback.trace)?;
         let comparison = read_back.comparison([&expected, found], objects);
         self.application_has_nan |= comparison.element.nans(&expected).next().is_some();
-        if comparison.run() == Compared::WithinTolerance {
+        if comparison.run() == Agreement::WithinTolerance {
             reporter.tally().read_backs.within_tolerance += 1;
         } else if self.bytes_kept > SUSPECT_BYTES {
             reporter.tally().read_backs.unjudged += 1;
@@ -223,18 +223,18 @@ impl ReadBackChecker {
         (comparison.reruns, comparison.is_poisoned) = (&reruns, true);
         let (counts, passed) = (&mut reporter.tally().read_backs, &read_back.last_use);
         match comparison.run() {
-            Compared::WithinTolerance => counts.within_tolerance += 1,
-            Compared::Unwritten if passed.is_some() && is_untouched(&expected, second) => {
+            Agreement::WithinTolerance => counts.within_tolerance += 1,
+            Agreement::Unwritten if passed.is_some() && is_untouched(&expected, second) => {
                 counts.unjudged += 1;
                 reporter.tell(Finding::Untouched(read_back.call, read_back.function))?;
             }
-            Compared::Unwritten => counts.unwritten += 1,
-            Compared::Noisy => counts.noisy += 1,
-            Compared::Different(_) if objects.allocations.hold_pointers(&expected) => {
+            Agreement::Unwritten => counts.unwritten += 1,
+            Agreement::Noisy => counts.noisy += 1,
+            Agreement::Different(_) if objects.allocations.hold_pointers(&expected) => {
                 counts.unjudged += 1
             }
-            Compared::Different(_) if counts.different >= LISTED => counts.different += 1,
-            Compared::Different(difference) => {
+            Agreement::Different(_) if counts.different >= LISTED => counts.different += 1,
+            Agreement::Different(difference) => {
                 counts.different += 1;
                 reporter.tell(Finding::Wrong(WrongResult {
                     call: read_back.call,

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skip::{Skip, Tried};
 use crate::Result;
-use crate::plan::{Finding, Pass, Plan, Status, Tally};
-use crate::protocol::Reply;
+use crate::plan::{Finding, PassKind, PlayPlan, Status, Tally};
+use crate::protocol::Response;
 use crate::worker::channel::Channel;
 
 /// What makes calls alike.
@@ -23,7 +23,7 @@ enum Likeness {
 /// Every part of the player holds it, so it changes behind a shared reference.
 pub struct Reporter<'a> {
     channel: &'a Channel,
-    plan: &'a Plan,
+    plan: &'a PlayPlan,
     tally: RefCell<Tally>,
     first_calls: RefCell<FxHashMap<Likeness, u64>>,
     adaptations: RefCell<FxHashSet<String>>,
@@ -40,14 +40,14 @@ fn is_dispensable(call: &Call) -> bool {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(channel: &'a Channel, plan: &'a Plan, has_data: bool) -> Self {
+    pub fn new(channel: &'a Channel, plan: &'a PlayPlan, has_data: bool) -> Self {
         Reporter {
             channel,
             plan,
             tally: RefCell::default(),
             first_calls: RefCell::default(),
             adaptations: RefCell::default(),
-            has_lost_objects: matches!(plan.pass, Pass::Builds(_)).into(),
+            has_lost_objects: matches!(plan.pass, PassKind::Builds(_)).into(),
             is_blind: (!has_data).into(),
         }
     }
@@ -58,7 +58,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn tell(&self, finding: Finding) -> Result<()> {
-        self.channel.send(&Reply::Found(finding))
+        self.channel.send(&Response::Found(finding))
     }
 
     pub fn adapted(&self, what: impl Into<String>) -> Result<()> {

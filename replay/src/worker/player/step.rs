@@ -11,9 +11,9 @@ use super::objects::LiveObjects;
 use super::read_backs::may_hold_nan;
 use super::skip::{Skip, Tried, cannot};
 use crate::Error;
-use crate::compare::{Compared, Comparison, Element};
-use crate::plan::{Launched, Moment, Pass, STRETCH, Step, Touched};
-use crate::protocol::{Reply, Work};
+use crate::compare::{Agreement, Comparer, Element};
+use crate::plan::{Launched, Moment, PassKind, STRETCH, StepOrder, Touched};
+use crate::protocol::{Response, Work};
 use crate::report::{Argument, FirstNan, Parting};
 
 struct Buffer<'a> {
@@ -82,7 +82,7 @@ pub fn run_alone(
         launch,
         buffers,
     };
-    if objects.playback.plan.pass == (Pass::Step { reruns: true }) {
+    if objects.playback.plan.pass == (PassKind::Step { reruns: true }) {
         standstill.run_again()?;
     }
     standstill.answer_until_next(call.number)?;
@@ -99,7 +99,7 @@ impl Standstill<'_> {
             after: fingerprint(&buffer.after),
         };
         let nan = self.new_nan(|it| Some(&it.after));
-        let mut reply = Reply::Launched(Box::new(Launched {
+        let mut reply = Response::Launched(Box::new(Launched {
             call,
             launch: self.launch,
             buffers: self.buffers.iter().map(touched).collect(),
@@ -110,22 +110,22 @@ impl Standstill<'_> {
         loop {
             channel.send(&reply)?;
             reply = match channel.receive() {
-                Work::Step(Step::Next) => return Ok(()),
-                Work::Step(Step::Describe(at)) => {
+                Work::Step(StepOrder::Next) => return Ok(()),
+                Work::Step(StepOrder::Describe(at)) => {
                     let (argument, element) = self.describe(&self.buffers[at]);
-                    Reply::Described(argument, element)
+                    Response::Described(argument, element)
                 }
-                Work::Step(Step::Fetch(at, moment, offset)) => {
+                Work::Step(StepOrder::Fetch(at, moment, offset)) => {
                     let bytes = self.contents(at, moment)?;
-                    Reply::Bytes(bytes[offset..bytes.len().min(offset + STRETCH)].into())
+                    Response::Bytes(bytes[offset..bytes.len().min(offset + STRETCH)].into())
                 }
-                Work::Step(Step::Put(at, offset, bytes)) => {
+                Work::Step(StepOrder::Put(at, offset, bytes)) => {
                     let Buffer { memory, after, .. } = &mut self.buffers[at];
                     after[offset..][..bytes.len()].copy_from_slice(&bytes);
                     if offset + bytes.len() == after.len() {
                         memory.write(after).map_err(unreadable)?;
                     }
-                    Reply::Bytes(Default::default())
+                    Response::Bytes(Default::default())
                 }
                 Work::Build(_) | Work::Play(_) => {
                     let error = Error::Unable("a replay is under way".into());
@@ -180,14 +180,14 @@ impl Standstill<'_> {
     fn change_on_rerun(&self, buffer: &Buffer) -> Option<Parting> {
         let again = buffer.again.as_ref().filter(|it| **it != buffer.after)?;
         let (argument, element) = self.describe(buffer);
-        match Comparison::of(
+        match Comparer::of(
             element,
             self.objects.playback.plan.tolerance,
             [&buffer.after, again],
         )
         .run()
         {
-            Compared::Different(difference) => Some(Parting {
+            Agreement::Different(difference) => Some(Parting {
                 argument,
                 launch: self.launch,
                 difference,
