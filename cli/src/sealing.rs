@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use clrr_format::{Process, Sealed, Trace, TraceFile, machine_token, settings};
-use clrr_replay::{Census, Setting};
+use clrr_replay::{Census, DriverSetting};
 
 use crate::files::folder_of;
 use crate::launch;
@@ -57,7 +57,7 @@ pub fn describe_other_devices(file: &TraceFile, trace: &Trace, drivers: Drivers,
         let Ok(outline) = trace.set_up_of(position) else {
             continue;
         };
-        let setting = Setting {
+        let setting = DriverSetting {
             surroundings: surroundings.remove(&position).unwrap_or_default(),
             environment: process.environment.clone(),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clrr_analysis::Analysis;
-use clrr_replay::report::Report;
+use clrr_replay::report::ReplayReport;
 use clrr_replay::{Edits, Replay, Target};
 
 use crate::error::require;
@@ -73,7 +73,7 @@ impl<'a> Investigation<'a> {
 
     /// Re-issues the calls on each target, compares them with the recording, and tries to prove
     /// the likely cause of a build that fails again.
-    pub fn replay(&self, targets: &[Target], scope: &Scope) -> Result<Report> {
+    pub fn replay(&self, targets: &[Target], scope: &Scope) -> Result<ReplayReport> {
         scope.check(self.trace)?;
         self.with_replay(scope, |replay| {
             let mut report = replay.run(targets)?;

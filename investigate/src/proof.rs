@@ -1,14 +1,14 @@
 //! Tries the fixes that the likely causes of a failed build suggest.
 
 use clrr_analysis::causes::FailedBuild;
-use clrr_replay::report::{ProvedCause, Report, Verdict};
+use clrr_replay::report::{ProvedCause, ReplayReport, Verdict};
 use clrr_replay::{Edits, Replay, Target};
 
 use crate::Result;
 
 /// A cause is proved if the failure reproduces, and goes away with the cause alone changed.
 /// Only the first reproduced failure is tried, as each try is a build.
-pub fn prove_causes(replay: &Replay, targets: &[Target], report: &mut Report) -> Result<()> {
+pub fn prove_causes(replay: &Replay, targets: &[Target], report: &mut ReplayReport) -> Result<()> {
     let devices = report.devices.iter_mut().zip(targets);
     let mut verdicts = devices.flat_map(|(device, target)| {
         device

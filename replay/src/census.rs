@@ -35,7 +35,7 @@ pub(crate) type Sighting = Option<(Description, Vec<Description>)>;
 
 /// How a process found its drivers. Only a process that this one started may be trusted to say.
 #[derive(Clone, PartialEq)]
-pub struct Setting {
+pub struct DriverSetting {
     pub surroundings: Surroundings,
     pub environment: Vec<(BString, BString)>,
 }
@@ -43,7 +43,7 @@ pub struct Setting {
 /// Remembers what it has found, as the processes of a run mostly see the same.
 pub struct Census {
     started: Instant,
-    known: Vec<(Setting, Vec<Sought>, Vec<Sighting>)>,
+    known: Vec<(DriverSetting, Vec<Sought>, Vec<Sighting>)>,
 }
 
 impl Census {
@@ -56,7 +56,7 @@ impl Census {
 
     /// Notes that describe what `outline` has only in part.
     /// A driver that crashes or hangs costs only its own platform.
-    pub fn complete(&mut self, outline: &ProcessOutline, setting: &Setting) -> Vec<Note> {
+    pub fn complete(&mut self, outline: &ProcessOutline, setting: &DriverSetting) -> Vec<Note> {
         let wanted = |platform: &Description| {
             let before = outline
                 .platforms()
@@ -76,7 +76,7 @@ impl Census {
         notes(outline, &self.known[position].2)
     }
 
-    fn find_all(&self, setting: &Setting, wanted: &[Sought]) -> Vec<Sighting> {
+    fn find_all(&self, setting: &DriverSetting, wanted: &[Sought]) -> Vec<Sighting> {
         let mut found = Vec::new();
         while found.len() < wanted.len() && self.started.elapsed() < WHOLE_PATIENCE {
             match ask_a_process(setting, &wanted[found.len()..]) {
@@ -90,7 +90,7 @@ impl Census {
 }
 
 /// Drivers print to standard output, so the request and the answers share a file in place of input.
-fn ask_a_process(setting: &Setting, platforms: &[Sought]) -> io::Result<Vec<Sighting>> {
+fn ask_a_process(setting: &DriverSetting, platforms: &[Sought]) -> io::Result<Vec<Sighting>> {
     let mut file = tempfile::tempfile()?;
     let request = Inquiry {
         loader: setting.surroundings.loader.clone(),

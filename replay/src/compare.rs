@@ -32,7 +32,7 @@ pub struct Element {
 
 /// Elements that differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Difference {
+pub struct Mismatch {
     /// What the memory was compared as, such as `float`, or `byte` if its type is unknown.
     pub element: String,
     /// The first that differs, counting each lane of a vector.
@@ -51,7 +51,7 @@ pub enum Agreement {
     WithinTolerance,
     Unwritten,
     Noisy,
-    Different(Difference),
+    Different(Mismatch),
 }
 
 const NAMES: [(&str, Number, u8); 11] = [
@@ -317,8 +317,8 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn difference(&self, index: usize, expected: &[u8], found: &[u8]) -> Difference {
-        Difference {
+    fn difference(&self, index: usize, expected: &[u8], found: &[u8]) -> Mismatch {
+        Mismatch {
             element: self.element.name().into(),
             index: index as u64,
             expected: self.element.spell(expected),
@@ -330,7 +330,7 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    fn count(&self, difference: &mut Difference, expected: &[u8], found: &[u8]) {
+    fn count(&self, difference: &mut Mismatch, expected: &[u8], found: &[u8]) {
         difference.count += 1;
         if self.element.number == Number::Float {
             let (a, b) = (self.element.float(expected), self.element.float(found));

@@ -31,7 +31,7 @@ pub mod typedefs;
 mod worker;
 
 pub use builder::Builder;
-pub use census::{Census, Setting};
+pub use census::{Census, DriverSetting};
 pub use clrr_analysis::DeviceName;
 pub use clrr_source::{Built, Job, Steps};
 pub use driver::Driver;

@@ -11,7 +11,7 @@ use clrr_source::{Build, Built, Ending};
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{FirstNan, HostNan, KernelTime, Parting, ReadBacks, WrongResult};
+use crate::report::{Divergence, FirstNan, HostNan, KernelTime, ReadBacks, WrongReadBack};
 
 /// How long a call may take, unless the user says otherwise or the recording was slow too.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -102,7 +102,7 @@ pub enum Finding {
     Blind(u64),
     /// This call's read-back differs from the recording.
     Suspect(u64),
-    Wrong(WrongResult),
+    Wrong(WrongReadBack),
     HostNan(HostNan),
     /// All of this read-back is still the fill, although a launch was given its memory.
     Untouched(u64, Function),
@@ -227,7 +227,7 @@ pub struct Launched {
     pub launch: u64,
     pub buffers: Vec<Touched>,
     pub nan: Option<FirstNan>,
-    pub unrepeatable: Option<Parting>,
+    pub unrepeatable: Option<Divergence>,
 }
 
 /// Memory that a launch was given. The hashes are of its contents.

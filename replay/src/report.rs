@@ -8,10 +8,10 @@ use clrr_source::{Ending, Signature};
 use serde::{Deserialize, Serialize};
 
 use crate::DeviceName;
-pub use crate::compare::Difference;
+pub use crate::compare::Mismatch;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Report {
+pub struct ReplayReport {
     pub conclusion: Conclusion,
     pub recorded_on: Option<DeviceName>,
     pub has_data: bool,
@@ -102,7 +102,7 @@ impl Serialize for Fate {
 
 /// How a call ended, in the recording or here.
 #[derive(Clone, Debug, Serialize)]
-pub struct Outcome {
+pub struct CallEnd {
     pub status: Fate,
     pub ending: Ending,
     /// The kernel that could not be created, although its program was built.
@@ -111,9 +111,9 @@ pub struct Outcome {
     pub stderr: BString,
 }
 
-impl Outcome {
-    pub fn new(ending: Ending) -> Outcome {
-        Outcome {
+impl CallEnd {
+    pub fn new(ending: Ending) -> CallEnd {
+        CallEnd {
             status: match ending {
                 Ending::Status(status) => Fate::Returned(status),
                 Ending::Signal(_) | Ending::Exit(_) => Fate::Crashed,
@@ -126,8 +126,8 @@ impl Outcome {
         }
     }
 
-    pub(crate) fn returned(status: i32) -> Outcome {
-        Outcome::new(Ending::Status(status))
+    pub(crate) fn returned(status: i32) -> CallEnd {
+        CallEnd::new(Ending::Status(status))
     }
 
     pub fn is_success(&self) -> bool {
@@ -148,7 +148,7 @@ pub struct BuildFacts {
     pub copies: usize,
     pub kernels: Vec<BString>,
     pub options: BString,
-    pub recorded: Outcome,
+    pub recorded: CallEnd,
     /// It failed, and the application had allowed for that.
     pub carried_on: bool,
 }
@@ -162,7 +162,7 @@ pub struct DeviceReport {
     pub conclusion: Conclusion,
     /// Why the replay could not be finished, such as a lost connection.
     pub error: Option<String>,
-    /// One for each of [`Report::builds`].
+    /// One for each of [`ReplayReport::builds`].
     pub builds: Vec<BuildVerdict>,
     /// Other calls that failed in the recording or here, or cannot be judged.
     pub calls: Vec<CallVerdict>,
@@ -173,11 +173,11 @@ pub struct DeviceReport {
     pub left_out: u64,
     pub read_backs: ReadBacks,
     /// The first read-backs that differ from the recording.
-    pub wrong_results: Vec<WrongResult>,
+    pub wrong_results: Vec<WrongReadBack>,
     pub first_nan: Option<FirstNan>,
     pub host_nan: Option<HostNan>,
     /// The first launch whose outputs differ between two runs here on equal inputs.
-    pub unrepeatable: Option<Parting>,
+    pub unrepeatable: Option<Divergence>,
     /// The launch that crashes or hangs when each is run alone.
     pub fatal_launch: Option<u64>,
     /// The calls after which a gap in the trace hides something that matters.
@@ -191,7 +191,7 @@ pub struct DeviceReport {
 pub struct BuildVerdict {
     pub call: u64,
     pub verdict: Verdict,
-    pub here: Option<Outcome>,
+    pub here: Option<CallEnd>,
     /// Why it cannot be judged.
     pub reason: Option<String>,
     /// What the failure is due to, where changing just that made the build succeed here.
@@ -214,8 +214,8 @@ pub struct CallVerdict {
     /// The recorded device that it was about.
     pub device: Option<DeviceName>,
     pub verdict: Verdict,
-    pub recorded: Option<Outcome>,
-    pub here: Option<Outcome>,
+    pub recorded: Option<CallEnd>,
+    pub here: Option<CallEnd>,
     pub reason: Option<String>,
     /// It failed in the recording, and the application went on.
     pub carried_on: bool,
@@ -273,13 +273,13 @@ pub struct Argument {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WrongResult {
+pub struct WrongReadBack {
     pub call: u64,
     pub function: String,
     /// The last launch that was given the memory.
     pub last_used_as: Option<Argument>,
     /// `expected` is the recorded value.
-    pub difference: Difference,
+    pub difference: Mismatch,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -322,22 +322,22 @@ impl KernelTime {
 /// Two devices, run launch by launch on equal inputs.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stepped {
-    /// Positions in [`Report::devices`].
+    /// Positions in [`ReplayReport::devices`].
     pub devices: [usize; 2],
     pub launches: u64,
     /// Launches whose outputs differ, but also between two runs on one device.
     pub noisy: u64,
-    pub parting: Option<Parting>,
+    pub parting: Option<Divergence>,
     /// Why not every launch was compared.
     pub incomplete: Option<String>,
 }
 
 /// The first launch whose outputs differ.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Parting {
+pub struct Divergence {
     pub argument: Argument,
     /// Which launch of this kernel it is, from 1.
     pub launch: u64,
     /// `expected` is the value of the first device, or of the first run.
-    pub difference: Difference,
+    pub difference: Mismatch,
 }

@@ -9,7 +9,7 @@ use bstr::BString;
 use clrr_analysis::{Analysis, quote};
 use clrr_bisect::{Control, ddmin};
 use clrr_format::Trace;
-use clrr_replay::report::{FirstNan, Parting};
+use clrr_replay::report::{Divergence, FirstNan};
 use clrr_replay::{DeviceName, Edits, Replay, Snapshot, Target};
 use clrr_source::options::{Item, Options};
 use serde::Serialize;
@@ -36,9 +36,9 @@ enum Reference<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Symptom {
-    Differs(Parting),
+    Differs(Divergence),
     Nan(FirstNan),
-    Unrepeatable(Parting),
+    Unrepeatable(Divergence),
 }
 
 #[derive(Serialize)]

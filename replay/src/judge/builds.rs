@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use super::calls::{NOT_REACHED, never_returned, verdict};
 use super::request::Replay;
 use crate::Result;
-use crate::report::{BuildFacts, BuildVerdict, Outcome, Verdict};
+use crate::report::{BuildFacts, BuildVerdict, CallEnd, Verdict};
 
 /// How each build that was reached ended, or why it was not issued, by its position.
-pub type Outcomes = BTreeMap<usize, std::result::Result<Outcome, String>>;
+pub type BuildEnds = BTreeMap<usize, std::result::Result<CallEnd, String>>;
 
 /// Identical builds.
 pub struct LikeBuilds {
@@ -95,7 +95,7 @@ impl<'a> AskedBuilds<'a> {
 }
 
 impl LikeBuilds {
-    pub fn verdict(&self, outcomes: &Outcomes) -> BuildVerdict {
+    pub fn verdict(&self, outcomes: &BuildEnds) -> BuildVerdict {
         let reached = || {
             self.members
                 .iter()
@@ -129,14 +129,14 @@ fn facts(trace: &Analysis, build: &JudgedBuild) -> Result<BuildFacts> {
         .filter(|call| call.function == Function::clCreateKernel);
     let mut kernels: Vec<_> = made.map(|call| kernel_name(trace, call)).collect();
     kernels.dedup();
-    let ended = |status| Outcome {
+    let ended = |status| CallEnd {
         kernel: build.failed_kernel().map(|call| kernel_name(trace, call)),
         log: if build.compiled() {
             "".into()
         } else {
             build.log(trace)
         },
-        ..Outcome::returned(status)
+        ..CallEnd::returned(status)
     };
     Ok(BuildFacts {
         call: build.call.number,

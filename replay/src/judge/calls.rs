@@ -7,23 +7,23 @@ use clrr_source::Ending;
 
 use crate::Result;
 use crate::plan::{Status, could_be_from_a_kernel};
-use crate::report::{CallVerdict, Fate, Outcome, Verdict};
+use crate::report::{CallEnd, CallVerdict, Fate, Verdict};
 
 pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
 
 /// The outcome of a call that was in flight when its process ended.
-pub fn never_returned(end: RunEnd) -> Outcome {
+pub fn never_returned(end: RunEnd) -> CallEnd {
     let ending = match end {
         RunEnd::Crashed(signal) => Ending::Signal(signal),
         _ => Ending::Hang,
     };
-    Outcome {
+    CallEnd {
         status: Fate::NeverReturned,
-        ..Outcome::new(ending)
+        ..CallEnd::new(ending)
     }
 }
 
-pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
+pub fn verdict(recorded: &CallEnd, here: &CallEnd) -> Verdict {
     let is_same = match (recorded.ending, here.ending) {
         (Ending::Status(_), _) | (_, Ending::Status(_)) => {
             recorded.signature() == here.signature() && recorded.kernel == here.kernel
@@ -84,7 +84,7 @@ impl<'a> CallJudge<'a> {
     }
 
     /// For a call that did not return here.
-    pub fn died_in(&self, call: &Call, here: Outcome) -> CallVerdict {
+    pub fn died_in(&self, call: &Call, here: CallEnd) -> CallVerdict {
         CallVerdict {
             carried_on: false,
             ..self.judge(&Status::of(call, None, None), Some(here), false)
@@ -92,8 +92,8 @@ impl<'a> CallJudge<'a> {
     }
 
     /// `is_blind` is whether kernels had run by then without the application's data.
-    pub fn judge(&self, status: &Status, here: Option<Outcome>, is_blind: bool) -> CallVerdict {
-        let recorded = status.recorded.map(Outcome::returned);
+    pub fn judge(&self, status: &Status, here: Option<CallEnd>, is_blind: bool) -> CallVerdict {
+        let recorded = status.recorded.map(CallEnd::returned);
         let recorded = recorded.unwrap_or_else(|| never_returned(self.trace.end));
         let mut verdict = here
             .as_ref()

@@ -8,12 +8,12 @@ use clrr_format::api::Class;
 use rustc_hash::FxHashSet;
 
 use super::answers::{describe, generated_text};
-use super::builds::{AskedBuilds, Outcomes};
+use super::builds::{AskedBuilds, BuildEnds};
 use super::calls::{CallJudge, NOT_REACHED, unjudged};
 use super::request::Replay;
 use crate::confine::denial;
 use crate::plan::{Death, Finding, PassEnd, Played, Status, Tally};
-use crate::report::{Conclusion, DeviceReport, Fate, Outcome, ReadBacks, Verdict};
+use crate::report::{CallEnd, Conclusion, DeviceReport, Fate, ReadBacks, Verdict};
 use crate::{Error, Result, Target};
 
 pub struct DeviceJudge<'a> {
@@ -21,7 +21,7 @@ pub struct DeviceJudge<'a> {
     builds: &'a AskedBuilds<'a>,
     is_confined: bool,
     pub(super) report: DeviceReport,
-    outcomes: Outcomes,
+    outcomes: BuildEnds,
     /// The queries whose answers are known to differ.
     differing: FxHashSet<u32>,
     generated: Option<Vec<BString>>,
@@ -40,7 +40,7 @@ impl<'a> DeviceJudge<'a> {
                 issued: Some(0),
                 ..DeviceReport::default()
             },
-            outcomes: Outcomes::new(),
+            outcomes: BuildEnds::new(),
             differing: FxHashSet::default(),
             generated: None,
         }
@@ -57,7 +57,7 @@ impl<'a> DeviceJudge<'a> {
             let is_cut_short = build.process == process
                 && reached < self.replay.last_call()
                 && build.kernels.iter().any(|it| it.number > reached);
-            !(is_cut_short && outcome.as_ref().is_ok_and(Outcome::is_success))
+            !(is_cut_short && outcome.as_ref().is_ok_and(CallEnd::is_success))
         });
         Ok(reached)
     }
@@ -154,7 +154,7 @@ impl<'a> DeviceJudge<'a> {
     }
 
     fn take_death(&mut self, calls: &CallJudge, death: Death) -> Result<u64> {
-        let (ending, call, mut here) = (death.ending, death.call, Outcome::new(death.ending));
+        let (ending, call, mut here) = (death.ending, death.call, CallEnd::new(death.ending));
         here.stderr = death.stderr;
         self.report.issued = None;
         let is_about_another_call = self.replay.call.is_some() && self.builds.groups.is_empty();
@@ -175,7 +175,7 @@ impl<'a> DeviceJudge<'a> {
         Ok(call)
     }
 
-    fn end_build(&mut self, position: usize, call: u64, mut outcome: Outcome) {
+    fn end_build(&mut self, position: usize, call: u64, mut outcome: CallEnd) {
         outcome.kernel = self.builds.kernel_at(self.replay.trace, position, call);
         self.outcomes.insert(position, Ok(outcome));
     }
@@ -183,10 +183,10 @@ impl<'a> DeviceJudge<'a> {
     /// The finding is about a build, the creation of its program, or that of one of its kernels.
     fn take_of_build(&mut self, position: usize, finding: Finding) {
         let known = self.outcomes.get(&position);
-        let is_well_so_far = known.is_none_or(|it| it.as_ref().is_ok_and(Outcome::is_success));
+        let is_well_so_far = known.is_none_or(|it| it.as_ref().is_ok_and(CallEnd::is_success));
         match finding {
             Finding::Built { call, built } => {
-                let mut outcome = Outcome::new(built.ending);
+                let mut outcome = CallEnd::new(built.ending);
                 (outcome.log, outcome.stderr) = (built.log, built.stderr);
                 self.end_build(position, call, outcome);
             }
@@ -199,7 +199,7 @@ impl<'a> DeviceJudge<'a> {
             }
             Finding::Status(status) if is_well_so_far => {
                 if let Some(here) = status.here.filter(|&here| here != 0) {
-                    self.end_build(position, status.call, Outcome::returned(here));
+                    self.end_build(position, status.call, CallEnd::returned(here));
                 }
             }
             _ => {}
@@ -210,7 +210,7 @@ impl<'a> DeviceJudge<'a> {
         let (calls, verdicts) = (self.calls(process), &mut self.report.calls);
         match finding {
             Finding::Status(status) => {
-                let here = status.here.map(Outcome::returned);
+                let here = status.here.map(CallEnd::returned);
                 verdicts.push(calls.judge(&status, here, status.call > blind_from));
             }
             Finding::Unjudged(call, function, reason) => {
@@ -304,7 +304,7 @@ impl<'a> DeviceJudge<'a> {
         report
             .kernel_times
             .sort_by_key(|it| Reverse(it.nanoseconds));
-        let has_returned = |it: &Outcome| matches!(it.status, Fate::Returned(_));
+        let has_returned = |it: &CallEnd| matches!(it.status, Fate::Returned(_));
         let builds = report.builds.iter().zip(groups).map(|(it, group)| {
             let is_intended = group.facts.carried_on && it.here.as_ref().is_none_or(has_returned);
             it.verdict.conclusion(is_intended)
@@ -326,7 +326,7 @@ impl<'a> DeviceJudge<'a> {
 }
 
 /// Why a failure here is no verdict on the driver, if confinement may have caused it.
-fn why_denied(verdict: Verdict, here: &Option<Outcome>, recorded_log: &[u8]) -> Option<String> {
+fn why_denied(verdict: Verdict, here: &Option<CallEnd>, recorded_log: &[u8]) -> Option<String> {
     let here = here.as_ref().filter(|_| verdict.fails_here())?;
     let was_recorded = |words: &str| recorded_log.contains_str(words);
     denial([&here.log, &here.stderr], was_recorded)

@@ -18,12 +18,12 @@ use clrr_analysis::RecordedDevice;
 pub use self::builds::AskedBuilds;
 pub use self::intake::DeviceJudge;
 pub use self::request::Replay;
-use crate::report::{Conclusion, DeviceReport, Report, Stepped};
+use crate::report::{Conclusion, DeviceReport, ReplayReport, Stepped};
 use crate::threads::each_at_once;
 use crate::{Result, Target};
 
 impl Replay<'_> {
-    pub fn run(&self, targets: &[Target]) -> Result<Report> {
+    pub fn run(&self, targets: &[Target]) -> Result<ReplayReport> {
         let builds = AskedBuilds::of(self)?;
         let has_data = self.trace.has_data();
         // Kernels are timed, and would slow one another.
@@ -61,7 +61,7 @@ impl Replay<'_> {
         let conclusion = conclusions
             .chain(diverges.then_some(Conclusion::Fails))
             .max();
-        Ok(Report {
+        Ok(ReplayReport {
             conclusion: conclusion.unwrap_or(Conclusion::CannotBeJudged),
             recorded_on: RecordedDevice::of(self.trace).map(|it| it.name()),
             has_data,

@@ -10,7 +10,7 @@ use crate::plan::{
     Death, Finding, Launched, Moment, PassKind, PlayPlan, STRETCH, StepOrder, Touched,
 };
 use crate::protocol::Response;
-use crate::report::{FirstNan, Parting, Stepped};
+use crate::report::{Divergence, FirstNan, Stepped};
 use crate::threads::each_at_once;
 use crate::{Edits, Error, Result, Target};
 
@@ -19,7 +19,7 @@ use crate::{Edits, Error, Result, Target};
 pub struct Alone {
     /// The first from finite inputs, or else the first.
     pub nan: Option<(FirstNan, Snapshot)>,
-    pub unrepeatable: Option<(Parting, Snapshot)>,
+    pub unrepeatable: Option<(Divergence, Snapshot)>,
     pub(super) death: Option<Death>,
     pub launches: u64,
 }
@@ -211,7 +211,7 @@ impl Lockstep<'_> {
     }
 
     /// Where the outputs differ without blame, the second device takes the first's.
-    fn compare(&mut self, first: &Launched, second: &Launched) -> Result<Option<Parting>> {
+    fn compare(&mut self, first: &Launched, second: &Launched) -> Result<Option<Divergence>> {
         let pairs = || first.buffers.iter().zip(&second.buffers);
         let has_equal_inputs = pairs().all(|(a, b)| a.before == b.before);
         if !has_equal_inputs {
@@ -234,7 +234,7 @@ impl Lockstep<'_> {
                 let reruns = [[&expected[..], &again[0]], [&found, &again[1]]];
                 comparison.reruns = &reruns;
                 if let Agreement::Different(difference) = comparison.run() {
-                    return Ok(Some(Parting {
+                    return Ok(Some(Divergence {
                         argument,
                         launch: first.launch,
                         difference,

@@ -2,7 +2,7 @@
 
 use bytemuck::{NoUninit, cast_slice};
 
-use clrr_replay::compare::{Agreement, Comparer, Difference, Element, POISON};
+use clrr_replay::compare::{Agreement, Comparer, Element, Mismatch, POISON};
 
 fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) -> Agreement {
     let comparison = Comparer {
@@ -17,7 +17,7 @@ fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) ->
     comparison.run()
 }
 
-fn difference(compared: Agreement) -> Difference {
+fn difference(compared: Agreement) -> Mismatch {
     match compared {
         Agreement::Different(difference) => difference,
         other => panic!("{other:?}"),

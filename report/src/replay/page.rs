@@ -1,7 +1,7 @@
 //! A replay's report for the top of the HTML page.
 
 use clrr_analysis::words::count;
-use clrr_replay::report::{Conclusion, DeviceReport, Report, Verdict};
+use clrr_replay::report::{Conclusion, DeviceReport, ReplayReport, Verdict};
 
 use super::{Replay, text, wording};
 use crate::export::html::{Findings, Part, Tone};
@@ -10,7 +10,7 @@ use crate::style::unpainted;
 /// The builds that get a column. The text below the table has them all.
 const COLUMNS: usize = 6;
 
-pub fn findings(replay: &Replay, report: &Report, is_verbose: bool) -> Findings {
+pub fn findings(replay: &Replay, report: &ReplayReport, is_verbose: bool) -> Findings {
     let devices = &report.devices;
     let is_plain = |build: &usize| {
         devices

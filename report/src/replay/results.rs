@@ -2,7 +2,7 @@
 
 use clrr_analysis::words::count;
 use clrr_replay::report::{
-    Argument, Difference, FirstNan, HostNan, Parting, ReadBacks, WrongResult,
+    Argument, Divergence, FirstNan, HostNan, Mismatch, ReadBacks, WrongReadBack,
 };
 
 fn argument(argument: &Argument) -> String {
@@ -22,7 +22,7 @@ fn launch(argument: &Argument, launch: u64) -> String {
     )
 }
 
-fn extent(difference: &Difference) -> String {
+fn extent(difference: &Mismatch) -> String {
     let total = count(difference.total, &difference.element);
     let mut text = format!("{} of {total} differ", difference.count);
     for (number, what) in [
@@ -36,8 +36,8 @@ fn extent(difference: &Difference) -> String {
     text
 }
 
-pub fn wrong_result(wrong: &WrongResult) -> String {
-    let Difference {
+pub fn wrong_result(wrong: &WrongReadBack) -> String {
+    let Mismatch {
         index,
         expected,
         found,
@@ -87,22 +87,22 @@ pub fn host_nan(nan: &HostNan) -> String {
 }
 
 /// `sides` names where the two values come from.
-pub fn parting(parting: &Parting, sides: [&str; 2]) -> String {
+pub fn parting(parting: &Divergence, sides: [&str; 2]) -> String {
     format!(
         "First launch that differs on equal inputs: {}",
         values(parting, sides)
     )
 }
 
-pub fn unrepeatable(parting: &Parting) -> String {
+pub fn unrepeatable(parting: &Divergence) -> String {
     let values = values(parting, ["in one run", "in the next"]);
     format!(
         "First launch that is not repeatable: {values}\n  This is a race, a read of undefined memory, or an order that the kernel leaves open"
     )
 }
 
-fn values(parting: &Parting, sides: [&str; 2]) -> String {
-    let Difference {
+fn values(parting: &Divergence, sides: [&str; 2]) -> String {
+    let Mismatch {
         index,
         expected,
         found,

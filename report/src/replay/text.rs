@@ -7,7 +7,7 @@ use clrr_analysis::CompilerError;
 use clrr_analysis::quote::{one_line, visible};
 use clrr_analysis::words::{count, duration, shorten};
 use clrr_replay::report::{
-    BuildFacts, BuildVerdict, CallVerdict, DeviceReport, Outcome, Report, Verdict,
+    BuildFacts, BuildVerdict, CallEnd, CallVerdict, DeviceReport, ReplayReport, Verdict,
 };
 use clrr_source::{Build, Ending};
 use rustc_hash::FxHashSet;
@@ -22,12 +22,12 @@ const LISTED: usize = 5;
 
 pub struct Page<'a> {
     pub replay: &'a Replay<'a>,
-    pub report: &'a Report,
+    pub report: &'a ReplayReport,
     is_verbose: bool,
     text: String,
 }
 
-pub fn describe(replay: &Replay, report: &Report, is_verbose: bool) -> String {
+pub fn describe(replay: &Replay, report: &ReplayReport, is_verbose: bool) -> String {
     let mut page = Page {
         replay,
         report,
@@ -202,7 +202,7 @@ impl Page<'_> {
     }
 
     /// What the driver said.
-    fn failure(&mut self, outcome: &Outcome, source: Option<&Build>) {
+    fn failure(&mut self, outcome: &CallEnd, source: Option<&Build>) {
         let mut errors = CompilerError::all_in(&outcome.log, source);
         // A header that is included twice has each of its errors twice.
         let mut seen = FxHashSet::default();

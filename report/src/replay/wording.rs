@@ -5,7 +5,7 @@ use std::fmt::Display;
 use anstyle::Style;
 use clrr_analysis::quote::{Printable, one_line};
 use clrr_analysis::words::{count, list, shorten};
-use clrr_replay::report::{BuildFacts, Conclusion, Fate, Outcome, Verdict};
+use clrr_replay::report::{BuildFacts, CallEnd, Conclusion, Fate, Verdict};
 
 use crate::style::{BAD, FAINT, GOOD, NOTABLE, paint};
 
@@ -22,7 +22,7 @@ pub fn style_of(verdict: Verdict, carried_on: bool) -> Style {
     }
 }
 
-fn ending(outcome: &Outcome) -> String {
+fn ending(outcome: &CallEnd) -> String {
     let status = match outcome.status {
         Fate::Crashed => outcome.ending.to_string(),
         other => other.to_string(),
@@ -36,8 +36,8 @@ fn ending(outcome: &Outcome) -> String {
 /// `fails differently: A here, B in the recording`
 pub fn verdict_text(
     verdict: Verdict,
-    recorded: Option<&Outcome>,
-    here: Option<&Outcome>,
+    recorded: Option<&CallEnd>,
+    here: Option<&CallEnd>,
     carried_on: bool,
 ) -> String {
     let detail = match (recorded.map(ending), here.map(ending)) {

@@ -13,7 +13,7 @@ use super::playback::Playback;
 use crate::Result;
 use crate::compare::{Agreement, Comparer, Element, POISON};
 use crate::plan::{Finding, PassKind};
-use crate::report::{HostNan, WrongResult};
+use crate::report::{HostNan, WrongReadBack};
 
 /// How much scratch space suspects may take. Each takes at least a block of the disk.
 const SUSPECT_BYTES: usize = 2 << 30;
@@ -236,7 +236,7 @@ impl ReadBackChecker {
             Agreement::Different(_) if counts.different >= LISTED => counts.different += 1,
             Agreement::Different(difference) => {
                 counts.different += 1;
-                reporter.tell(Finding::Wrong(WrongResult {
+                reporter.tell(Finding::Wrong(WrongReadBack {
                     call: read_back.call,
                     function: read_back.function.name().into(),
                     last_used_as: passed

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::compare::{Agreement, Comparer, Element};
 use crate::plan::{Launched, Moment, PassKind, STRETCH, StepOrder, Touched};
 use crate::protocol::{Response, Work};
-use crate::report::{Argument, FirstNan, Parting};
+use crate::report::{Argument, Divergence, FirstNan};
 
 struct Buffer<'a> {
     handle: Handle,
@@ -177,7 +177,7 @@ impl Standstill<'_> {
         self.objects.describe(&buffer.passed, buffer.handle)
     }
 
-    fn change_on_rerun(&self, buffer: &Buffer) -> Option<Parting> {
+    fn change_on_rerun(&self, buffer: &Buffer) -> Option<Divergence> {
         let again = buffer.again.as_ref().filter(|it| **it != buffer.after)?;
         let (argument, element) = self.describe(buffer);
         match Comparer::of(
@@ -187,7 +187,7 @@ impl Standstill<'_> {
         )
         .run()
         {
-            Agreement::Different(difference) => Some(Parting {
+            Agreement::Different(difference) => Some(Divergence {
                 argument,
                 launch: self.launch,
                 difference,
