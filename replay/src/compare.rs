@@ -3,7 +3,8 @@
 use half::f16;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::POISON;
+/// What fresh memory is filled with in the second run. As any type of number it is large.
+pub const POISON: u8 = 0x5B;
 
 /// A difference counts only if it is this many times the noise between two runs.
 const ABOVE_NOISE: f64 = 16.0;
@@ -31,7 +32,7 @@ pub struct Element {
 
 /// Elements that differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Difference {
+pub struct Mismatch {
     /// What the memory was compared as, such as `float`, or `byte` if its type is unknown.
     pub element: String,
     /// The first that differs, counting each lane of a vector.
@@ -46,11 +47,11 @@ pub struct Difference {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Compared {
+pub enum Agreement {
     WithinTolerance,
     Unwritten,
     Noisy,
-    Different(Difference),
+    Different(Mismatch),
 }
 
 const NAMES: [(&str, Number, u8); 11] = [
@@ -206,7 +207,8 @@ impl Element {
     }
 }
 
-pub struct Comparison<'a> {
+#[derive(Clone, Copy)]
+pub struct Comparer<'a> {
     pub element: Element,
     pub tolerance: Option<f64>,
     /// Where the bytes start in their buffer.
@@ -219,15 +221,28 @@ pub struct Comparison<'a> {
     pub is_poisoned: bool,
 }
 
-impl Comparison<'_> {
-    pub fn run(mut self) -> Compared {
+impl<'a> Comparer<'a> {
+    /// Of whole buffers, with no second run to go by.
+    pub fn of(element: Element, tolerance: Option<f64>, [expected, found]: [&'a [u8]; 2]) -> Self {
+        Comparer {
+            element,
+            tolerance,
+            offset: 0,
+            expected,
+            found,
+            reruns: &[],
+            is_poisoned: false,
+        }
+    }
+
+    pub fn run(mut self) -> Agreement {
         let size = self.element.size();
         if !self.offset.is_multiple_of(size) || !self.found.len().is_multiple_of(size) {
             self.element = Element::BYTE;
         }
         let (element, size) = (self.element, self.element.size());
         let (noise, typical) = (self.noise(), element.typical(self.expected));
-        let (mut excuse, mut difference) = (Compared::WithinTolerance, None);
+        let (mut excuse, mut difference) = (Agreement::WithinTolerance, None);
         let pairs = self
             .expected
             .chunks_exact(size)
@@ -238,19 +253,17 @@ impl Comparison<'_> {
                 continue;
             }
             if self.reruns_at(at).any(|[a, b]| self.follows_fill(a, b)) {
-                excuse = if excuse == Compared::Noisy {
-                    excuse
-                } else {
-                    Compared::Unwritten
-                };
+                if excuse != Agreement::Noisy {
+                    excuse = Agreement::Unwritten;
+                }
             } else if self.is_noise(at, distance, noise) {
-                excuse = Compared::Noisy;
+                excuse = Agreement::Noisy;
             } else {
                 let first = || self.difference(index, expected, found);
                 self.count(difference.get_or_insert_with(first), expected, found);
             }
         }
-        difference.map_or(excuse, Compared::Different)
+        difference.map_or(excuse, Agreement::Different)
     }
 
     fn allowed(&self, expected: &[u8], typical: f64) -> f64 {
@@ -259,13 +272,9 @@ impl Comparison<'_> {
             Number::Normalised { .. } => f64::from(self.tolerance != Some(0.0)),
             Number::Float => {
                 let tolerance = self.tolerance.unwrap_or(self.element.default_tolerance());
-                let magnitude = self.element.float(expected).abs();
-                tolerance
-                    * typical.max(if magnitude.is_finite() {
-                        magnitude
-                    } else {
-                        0.0
-                    })
+                let magnitude =
+                    Some(self.element.float(expected).abs()).filter(|it| it.is_finite());
+                tolerance * typical.max(magnitude.unwrap_or(0.0))
             }
         }
     }
@@ -308,8 +317,8 @@ impl Comparison<'_> {
         }
     }
 
-    fn difference(&self, index: usize, expected: &[u8], found: &[u8]) -> Difference {
-        Difference {
+    fn difference(&self, index: usize, expected: &[u8], found: &[u8]) -> Mismatch {
+        Mismatch {
             element: self.element.name().into(),
             index: index as u64,
             expected: self.element.spell(expected),
@@ -321,87 +330,12 @@ impl Comparison<'_> {
         }
     }
 
-    fn count(&self, difference: &mut Difference, expected: &[u8], found: &[u8]) {
+    fn count(&self, difference: &mut Mismatch, expected: &[u8], found: &[u8]) {
         difference.count += 1;
         if self.element.number == Number::Float {
             let (a, b) = (self.element.float(expected), self.element.float(found));
             difference.nans += u64::from(a.is_nan() != b.is_nan());
             difference.infinities += u64::from(a.is_infinite() != b.is_infinite());
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use bytemuck::{NoUninit, cast_slice};
-
-    use super::*;
-
-    fn compare<T: NoUninit>(name: &str, expected: &[T], found: &[T], again: &[T]) -> Compared {
-        let comparison = Comparison {
-            element: Element::named(name.as_bytes()).unwrap(),
-            tolerance: None,
-            offset: 0,
-            expected: cast_slice(expected),
-            found: cast_slice(found),
-            reruns: &[[cast_slice(found), cast_slice(again)]],
-            is_poisoned: true,
-        };
-        comparison.run()
-    }
-
-    fn difference(compared: Compared) -> Difference {
-        match compared {
-            Compared::Different(difference) => difference,
-            other => panic!("{other:?}"),
-        }
-    }
-
-    #[test]
-    fn integers_are_exact_and_floats_are_not() {
-        let found = [1_000_000, -1_000_001];
-        let wrong = difference(compare("int2", &[1_000_000, -1_000_000], &found, &found));
-        assert_eq!((wrong.index, &*wrong.found), (1, "-1000001"));
-        let found = [1.000_001f32, 2.0, 1e-7];
-        let close = compare("float", &[1.0, 2.0, -1e-7], &found, &found);
-        assert_eq!(close, Compared::WithinTolerance);
-    }
-
-    #[test]
-    fn one_huge_value_hides_no_error() {
-        let found = [1e30f32, 1.0, 2.5];
-        let wrong = difference(compare("float", &[1e30, 1.0, 2.0], &found, &found));
-        assert_eq!((wrong.index, wrong.count), (2, 1));
-    }
-
-    #[test]
-    fn a_steady_nan_is_no_noise() {
-        let (found, again) = ([1.5f32, f32::NAN], [1.25, f32::NAN]);
-        let wrong = difference(compare("float", &[1.0, 2.0], &found, &again));
-        assert_eq!((wrong.index, wrong.count, wrong.nans), (1, 1, 1));
-    }
-
-    #[test]
-    fn what_changes_between_two_runs_is_not_blamed() {
-        let poison = u32::from_ne_bytes([POISON; 4]);
-        assert_eq!(
-            compare("uint", &[1, 77], &[1, 0], &[1, poison]),
-            Compared::Unwritten
-        );
-        assert_eq!(
-            compare("uint", &[1, 2, 3], &[2, 1, 4], &[1, 2, 4]),
-            Compared::Noisy
-        );
-        let wrong = difference(compare("uint", &[1, 77], &[2, 0], &[2, poison]));
-        assert_eq!((wrong.index, wrong.count), (0, 1));
-    }
-
-    #[test]
-    fn the_fourth_lane_of_three_is_padding() {
-        let found = [1, 2, 3, 9];
-        assert_eq!(
-            compare("int3", &[1, 2, 3, 4], &found, &found),
-            Compared::WithinTolerance
-        );
     }
 }

@@ -4,31 +4,37 @@
 //! the driver. The keeper loads no driver: it owns the scratch folder, starts the *worker* that
 //! does, bounds each of its calls, and reports how it died. So a driver's crash is a message, and
 //! a connection that ends is never mistaken for one.
+//!
+//! A worker has a [`Backend`]: a loaded driver, or whatever is given to [`work_with`].
 
 mod builder;
 mod census;
-mod compare;
+pub mod compare;
 mod confine;
 mod connection;
+mod driver;
 mod error;
 mod extract;
 mod host;
-mod judge;
+pub mod judge;
 mod keeper;
 mod launch;
-mod plan;
+pub mod plan;
 mod progress;
 mod protocol;
-mod recorded;
 pub mod report;
 mod sources;
+mod survey;
 mod target;
-mod typedefs;
+mod threads;
+pub mod typedefs;
 mod worker;
 
 pub use builder::Builder;
-pub use census::{Census, Setting};
+pub use census::{Census, DriverSetting};
+pub use clrr_analysis::DeviceName;
 pub use clrr_source::{Built, Job, Steps};
+pub use driver::Driver;
 pub use error::{Error, Result};
 pub use extract::Snapshot;
 pub use host::Host;
@@ -36,6 +42,6 @@ pub use judge::Replay;
 pub use keeper::keep;
 pub use launch::separate;
 pub use plan::{Edits, USUAL_TIMEOUT};
-pub use recorded::{DeviceName, RecordedDevice};
-pub use target::{Driver, Survey, Target};
-pub use worker::{take_census, work};
+pub use survey::Survey;
+pub use target::Target;
+pub use worker::{Backend, Workplace, take_census, work, work_with};

@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bstr::BString;
-use clrr_format::Handle;
+use clrr_analysis::device_in;
 use clrr_format::api::Function;
-use clrr_source::Build;
+use clrr_format::{Call, Handle};
+use clrr_source::{Build, Built, Ending};
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
 
-use crate::report::{FirstNan, HostNan, KernelTime, Outcome, Parting, ReadBacks, WrongResult};
-
-/// What fresh memory is filled with in the second run. As any type of number it is large.
-pub const POISON: u8 = 0x5B;
+use crate::report::{Divergence, FirstNan, HostNan, KernelTime, ReadBacks, WrongReadBack};
 
 /// How long a call may take, unless the user says otherwise or the recording was slow too.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,13 +34,13 @@ impl Edits {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Plan {
+pub struct PlayPlan {
     pub process: usize,
     /// The recorded device whose answers are compared.
     pub device: Handle,
     /// Whether the device here has that one's name and driver version.
     pub is_same_device: bool,
-    pub pass: Pass,
+    pub pass: PassKind,
     /// The last call to issue.
     pub until: u64,
     /// The one call to tell of.
@@ -55,8 +53,22 @@ pub struct Plan {
     pub tolerance: Option<f64>,
 }
 
+impl PlayPlan {
+    pub(crate) fn is_about(&self, call: u64) -> bool {
+        self.focus.is_none_or(|focus| focus == call)
+    }
+
+    /// In milliseconds; 0 leaves it to the keeper's timeout.
+    pub(crate) fn usual_patience(&self) -> u64 {
+        match self.has_timeout {
+            true => 0,
+            false => USUAL_TIMEOUT.as_millis() as u64,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pass {
+pub enum PassKind {
     /// These builds, and what they need.
     Builds(BTreeSet<u64>),
     /// Every call, with fresh memory zeroed. Read-backs that differ are kept as suspects.
@@ -67,9 +79,9 @@ pub enum Pass {
     Step { reruns: bool },
 }
 
-impl Pass {
+impl PassKind {
     pub fn is_step(&self) -> bool {
-        matches!(self, Pass::Step { .. })
+        matches!(self, PassKind::Step { .. })
     }
 }
 
@@ -78,26 +90,19 @@ impl Pass {
 pub enum Finding {
     Built {
         call: u64,
-        outcome: Outcome,
+        built: Built,
     },
     /// A call that failed in the recording or here.
     Status(Status),
-    Unjudged {
-        call: u64,
-        function: Function,
-        reason: String,
-    },
-    Answer {
-        query: u32,
-        recorded: BString,
-        here: Result<BString, i32>,
-    },
+    /// With the reason.
+    Unjudged(u64, Function, String),
+    Answer(OtherAnswer),
     Adapted(String),
     /// This launch, and each later one, runs on other data than the application's.
     Blind(u64),
     /// This call's read-back differs from the recording.
     Suspect(u64),
-    Wrong(WrongResult),
+    Wrong(WrongReadBack),
     HostNan(HostNan),
     /// All of this read-back is still the fill, although a launch was given its memory.
     Untouched(u64, Function),
@@ -119,12 +124,41 @@ pub struct Status {
     pub reason: Option<String>,
 }
 
+/// The first answer to a query that differs from the recorded one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OtherAnswer {
+    pub query: u32,
+    pub recorded: BString,
+    pub here: Result<BString, i32>,
+}
+
+impl Status {
+    pub fn of(call: &Call, here: Option<i32>, reason: Option<String>) -> Status {
+        Status {
+            call: call.number,
+            function: call.function,
+            query: call.query(),
+            device: device_in(call),
+            recorded: call.status,
+            here,
+            reason,
+        }
+    }
+}
+
 impl Finding {
     /// The call that it is a verdict on.
     pub fn call(&self) -> Option<u64> {
         match self {
-            Finding::Built { call, .. } | Finding::Unjudged { call, .. } => Some(*call),
+            Finding::Built { call, .. } | Finding::Unjudged(call, ..) => Some(*call),
             Finding::Status(status) => Some(status.call),
+            _ => None,
+        }
+    }
+
+    pub fn blind_launch(&self) -> Option<u64> {
+        match self {
+            Finding::Blind(call) => Some(*call),
             _ => None,
         }
     }
@@ -150,6 +184,26 @@ pub struct Tally {
     pub launches_ended: Option<u64>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Death {
+    pub ending: Ending,
+    /// The number of the call in flight, or 0.
+    pub call: u64,
+    pub stderr: BString,
+}
+
+/// All that a worker told of one pass over one process.
+pub struct Played {
+    pub process: usize,
+    pub findings: Vec<Finding>,
+    pub end: PassEnd,
+}
+
+pub enum PassEnd {
+    Finished(Tally),
+    Died(Death),
+}
+
 /// Whether a kernel that went astray could cause this status, unlike a wrong argument.
 pub fn could_be_from_a_kernel(status: i32) -> bool {
     let is_refusal = status == CL_SUCCESS
@@ -173,7 +227,7 @@ pub struct Launched {
     pub launch: u64,
     pub buffers: Vec<Touched>,
     pub nan: Option<FirstNan>,
-    pub unrepeatable: Option<Parting>,
+    pub unrepeatable: Option<Divergence>,
 }
 
 /// Memory that a launch was given. The hashes are of its contents.
@@ -196,7 +250,7 @@ pub enum Moment {
 
 /// What a worker that stands at a launch can be asked. Buffers go by position in [`Launched`].
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Step {
+pub enum StepOrder {
     /// Answered by the argument and what it holds.
     Describe(usize),
     /// Answered by a stretch of bytes from this offset.
@@ -213,6 +267,18 @@ pub enum Access {
     Image([u64; 3]),
     /// With this `memcpy`.
     Pointer(Function),
+}
+
+impl Access {
+    pub(crate) fn transfer(self, is_write: bool) -> Function {
+        match (self, is_write) {
+            (Access::Buffer, true) => Function::clEnqueueWriteBuffer,
+            (Access::Buffer, false) => Function::clEnqueueReadBuffer,
+            (Access::Image(_), true) => Function::clEnqueueWriteImage,
+            (Access::Image(_), false) => Function::clEnqueueReadImage,
+            (Access::Pointer(copy), _) => copy,
+        }
+    }
 }
 
 /// The flags that would keep a step from reading and writing an object.

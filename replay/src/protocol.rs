@@ -5,37 +5,35 @@ use std::time::Duration;
 
 use bstr::BString;
 use clrr_format::{Description, codec};
-use clrr_source::Ending;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Element;
-use crate::confine::Rights;
-use crate::plan::{Finding, Launched, Plan, Step, Tally};
+use crate::plan::{Death, Finding, Launched, PlayPlan, StepOrder, Tally};
 use crate::report::Argument;
-use crate::{Built, Driver, Job};
+use crate::{Built, Driver, Error, Job};
 
 /// The keeper's first line. The number after the version counts changes to these messages.
-pub const GREETING: &str = concat!("clrr worker ", env!("CARGO_PKG_VERSION"), "/1");
+pub const GREETING: &str = concat!("clrr worker ", env!("CARGO_PKG_VERSION"), "/2");
 pub const GREETING_START: &str = "clrr worker ";
 
 const LONGEST_MESSAGE: usize = 120 << 20;
 
 /// From the caller to the keeper.
 #[derive(Serialize, Deserialize)]
-pub enum Request {
-    /// Answered by [`Reply::Drivers`].
+pub enum Order {
+    /// Answered by [`Response::Drivers`].
     Installed,
     /// Appends to the keeper's own copy of the trace. Not answered.
     TracePiece(BString),
-    /// Replaces the worker. Answered by [`Reply::Devices`].
-    Start(Start),
+    /// Replaces the worker. Answered by [`Response::Devices`].
+    Start(Startup),
     /// `timeout` bounds each driver call.
     Work { work: Work, timeout: Duration },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Start {
+pub struct Startup {
     pub driver: Driver,
     /// The position of the device among those of the driver.
     pub device: usize,
@@ -46,24 +44,33 @@ pub struct Start {
     pub rights: Rights,
 }
 
+/// What a worker may do.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Rights {
+    /// All that its user may.
+    Full,
+    /// No more than the driver that is made of these libraries needs.
+    Confined(Vec<BString>),
+}
+
 /// The keeper's first message to a worker. Each later one is a [`Work`].
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
-    pub start: Start,
+    pub start: Startup,
     pub scratch: BString,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
-    /// Answered by [`Reply::Built`].
+    /// Answered by [`Response::Built`].
     Build(Job),
-    /// Answered by findings, then by [`Reply::Launched`] or [`Reply::Played`].
-    Play(Box<Plan>),
-    Step(Step),
+    /// Answered by findings, then by [`Response::Launched`] or [`Response::Played`].
+    Play(Box<PlayPlan>),
+    Step(StepOrder),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Reply {
+pub enum Response {
     Drivers(Vec<Driver>),
     Devices(Loaded),
     Built(Built),
@@ -76,13 +83,25 @@ pub enum Reply {
     /// The number of the call in flight. More follows.
     Progress(u64),
     Died(Death),
-    Refused(String),
+    DriverError(String),
+    ConfinementError(String),
+    Unable(String),
 }
 
-impl Reply {
+impl From<Error> for Response {
+    fn from(error: Error) -> Response {
+        match error {
+            Error::Driver(why) => Response::DriverError(why),
+            Error::Confinement(why) => Response::ConfinementError(why),
+            other => Response::Unable(other.to_string()),
+        }
+    }
+}
+
+impl Response {
     /// Whether the worker now waits for the caller.
     pub fn is_last(&self) -> bool {
-        !matches!(self, Reply::Progress(_) | Reply::Found(_))
+        !matches!(self, Response::Progress(_) | Response::Found(_))
     }
 }
 
@@ -91,14 +110,6 @@ pub struct Loaded {
     /// The platform and the device, for each device of the driver.
     pub devices: Vec<(Description, Description)>,
     pub libraries: Vec<BString>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Death {
-    pub ending: Ending,
-    /// The number of the call in flight, or 0.
-    pub call: u64,
-    pub stderr: BString,
 }
 
 pub fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -7,11 +7,11 @@ use clrr_format::api::status_name;
 use clrr_source::{Ending, Signature};
 use serde::{Deserialize, Serialize};
 
-pub use crate::compare::Difference;
-use crate::{DeviceName, Target};
+use crate::DeviceName;
+pub use crate::compare::Mismatch;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
+#[derive(Clone, Debug, Serialize)]
+pub struct ReplayReport {
     pub conclusion: Conclusion,
     pub recorded_on: Option<DeviceName>,
     pub has_data: bool,
@@ -23,15 +23,16 @@ pub struct Report {
 }
 
 /// In rising order of weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conclusion {
     NothingFails,
+    #[default]
     CannotBeJudged,
     Fails,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     SameSuccess,
@@ -72,11 +73,37 @@ impl fmt::Display for Verdict {
     }
 }
 
+/// Whether a call returned. It is shown, also in JSON, as a status's name or as words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Returned(i32),
+    Crashed,
+    Hung,
+    /// In the recording, which does not show why.
+    NeverReturned,
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Fate::Returned(status) => out.pad(&status_name(status)),
+            Fate::Crashed => out.pad("crash"),
+            Fate::Hung => out.pad("hang"),
+            Fate::NeverReturned => out.pad("never returned"),
+        }
+    }
+}
+
+impl Serialize for Fate {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
 /// How a call ended, in the recording or here.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    /// A status name, `crash` or `hang`; or `never returned` in the recording.
-    pub status: String,
+#[derive(Clone, Debug, Serialize)]
+pub struct CallEnd {
+    pub status: Fate,
     pub ending: Ending,
     /// The kernel that could not be created, although its program was built.
     pub kernel: Option<BString>,
@@ -84,19 +111,23 @@ pub struct Outcome {
     pub stderr: BString,
 }
 
-impl Outcome {
-    pub fn new(ending: Ending) -> Outcome {
-        Outcome {
+impl CallEnd {
+    pub fn new(ending: Ending) -> CallEnd {
+        CallEnd {
             status: match ending {
-                Ending::Status(status) => status_name(status).into(),
-                Ending::Signal(_) | Ending::Exit(_) => "crash".into(),
-                Ending::Hang => "hang".into(),
+                Ending::Status(status) => Fate::Returned(status),
+                Ending::Signal(_) | Ending::Exit(_) => Fate::Crashed,
+                Ending::Hang => Fate::Hung,
             },
             ending,
             kernel: None,
             log: BString::default(),
             stderr: BString::default(),
         }
+    }
+
+    pub(crate) fn returned(status: i32) -> CallEnd {
+        CallEnd::new(Ending::Status(status))
     }
 
     pub fn is_success(&self) -> bool {
@@ -109,7 +140,7 @@ impl Outcome {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BuildFacts {
     pub call: u64,
     pub function: String,
@@ -117,12 +148,12 @@ pub struct BuildFacts {
     pub copies: usize,
     pub kernels: Vec<BString>,
     pub options: BString,
-    pub recorded: Outcome,
+    pub recorded: CallEnd,
     /// It failed, and the application had allowed for that.
     pub carried_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct DeviceReport {
     pub device: DeviceName,
     pub icd: String,
@@ -131,7 +162,7 @@ pub struct DeviceReport {
     pub conclusion: Conclusion,
     /// Why the replay could not be finished, such as a lost connection.
     pub error: Option<String>,
-    /// One for each of [`Report::builds`].
+    /// One for each of [`ReplayReport::builds`].
     pub builds: Vec<BuildVerdict>,
     /// Other calls that failed in the recording or here, or cannot be judged.
     pub calls: Vec<CallVerdict>,
@@ -142,11 +173,11 @@ pub struct DeviceReport {
     pub left_out: u64,
     pub read_backs: ReadBacks,
     /// The first read-backs that differ from the recording.
-    pub wrong_results: Vec<WrongResult>,
+    pub wrong_results: Vec<WrongReadBack>,
     pub first_nan: Option<FirstNan>,
     pub host_nan: Option<HostNan>,
     /// The first launch whose outputs differ between two runs here on equal inputs.
-    pub unrepeatable: Option<Parting>,
+    pub unrepeatable: Option<Divergence>,
     /// The launch that crashes or hangs when each is run alone.
     pub fatal_launch: Option<u64>,
     /// The calls after which a gap in the trace hides something that matters.
@@ -156,50 +187,24 @@ pub struct DeviceReport {
     pub notes: Vec<String>,
 }
 
-impl DeviceReport {
-    pub(crate) fn empty(target: &Target) -> DeviceReport {
-        DeviceReport {
-            device: target.name(),
-            icd: target.driver.to_string(),
-            host: (!target.host.is_local()).then(|| target.host.to_string()),
-            conclusion: Conclusion::NothingFails,
-            error: None,
-            builds: Vec::new(),
-            calls: Vec::new(),
-            answers: Vec::new(),
-            issued: Some(0),
-            left_out: 0,
-            read_backs: ReadBacks::default(),
-            wrong_results: Vec::new(),
-            first_nan: None,
-            host_nan: None,
-            unrepeatable: None,
-            fatal_launch: None,
-            gaps: Vec::new(),
-            kernel_times: Vec::new(),
-            notes: Vec::new(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BuildVerdict {
     pub call: u64,
     pub verdict: Verdict,
-    pub here: Option<Outcome>,
+    pub here: Option<CallEnd>,
     /// Why it cannot be judged.
     pub reason: Option<String>,
     /// What the failure is due to, where changing just that made the build succeed here.
     pub proved_causes: Vec<ProvedCause>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ProvedCause {
     pub claim: String,
     pub fixed_options: BString,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CallVerdict {
     /// The first of `count` like calls.
     pub call: u64,
@@ -209,14 +214,14 @@ pub struct CallVerdict {
     /// The recorded device that it was about.
     pub device: Option<DeviceName>,
     pub verdict: Verdict,
-    pub recorded: Option<Outcome>,
-    pub here: Option<Outcome>,
+    pub recorded: Option<CallEnd>,
+    pub here: Option<CallEnd>,
     pub reason: Option<String>,
     /// It failed in the recording, and the application went on.
     pub carried_on: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct AnswerDifference {
     pub query: String,
     /// Of a list of words, only those that the other side lacks.
@@ -268,13 +273,13 @@ pub struct Argument {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WrongResult {
+pub struct WrongReadBack {
     pub call: u64,
     pub function: String,
     /// The last launch that was given the memory.
     pub last_used_as: Option<Argument>,
     /// `expected` is the recorded value.
-    pub difference: Difference,
+    pub difference: Mismatch,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -305,25 +310,34 @@ pub struct KernelTime {
     pub nanoseconds: Option<u64>,
 }
 
+impl KernelTime {
+    pub(crate) fn add(&mut self, other: &KernelTime) {
+        let sum = |a: Option<u64>, b: Option<u64>| Some(a?.saturating_add(b?));
+        self.launches += other.launches;
+        self.nanoseconds = sum(self.nanoseconds, other.nanoseconds);
+        self.recorded_nanoseconds = sum(self.recorded_nanoseconds, other.recorded_nanoseconds);
+    }
+}
+
 /// Two devices, run launch by launch on equal inputs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Stepped {
-    /// Positions in [`Report::devices`].
+    /// Positions in [`ReplayReport::devices`].
     pub devices: [usize; 2],
     pub launches: u64,
     /// Launches whose outputs differ, but also between two runs on one device.
     pub noisy: u64,
-    pub parting: Option<Parting>,
+    pub parting: Option<Divergence>,
     /// Why not every launch was compared.
     pub incomplete: Option<String>,
 }
 
 /// The first launch whose outputs differ.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Parting {
+pub struct Divergence {
     pub argument: Argument,
     /// Which launch of this kernel it is, from 1.
     pub launch: u64,
     /// `expected` is the value of the first device, or of the first run.
-    pub difference: Difference,
+    pub difference: Mismatch,
 }

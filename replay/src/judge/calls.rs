@@ -1,31 +1,29 @@
 //! Verdicts on single calls.
 
-use clrr_analysis::{Analysis, RunEnd};
+use clrr_analysis::{Analysis, RecordedDevice, RunEnd, device_in};
 use clrr_format::api::{Class, Function, enum_name};
 use clrr_format::{Call, Entry, FailedCalls, ProcessOutline};
 use clrr_source::Ending;
 
+use crate::Result;
 use crate::plan::{Status, could_be_from_a_kernel};
-use crate::recorded::device_in;
-use crate::report::{CallVerdict, Outcome, Verdict};
-use crate::{RecordedDevice, Result};
+use crate::report::{CallEnd, CallVerdict, Fate, Verdict};
 
 pub const NOT_REACHED: &str = "a call that it needs failed or was not replayed";
-const NEVER_RETURNED: &str = "never returned";
 
 /// The outcome of a call that was in flight when its process ended.
-pub fn never_returned(end: RunEnd) -> Outcome {
+pub fn never_returned(end: RunEnd) -> CallEnd {
     let ending = match end {
         RunEnd::Crashed(signal) => Ending::Signal(signal),
         _ => Ending::Hang,
     };
-    Outcome {
-        status: NEVER_RETURNED.into(),
-        ..Outcome::new(ending)
+    CallEnd {
+        status: Fate::NeverReturned,
+        ..CallEnd::new(ending)
     }
 }
 
-pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
+pub fn verdict(recorded: &CallEnd, here: &CallEnd) -> Verdict {
     let is_same = match (recorded.ending, here.ending) {
         (Ending::Status(_), _) | (_, Ending::Status(_)) => {
             recorded.signature() == here.signature() && recorded.kernel == here.kernel
@@ -43,13 +41,37 @@ pub fn verdict(recorded: &Outcome, here: &Outcome) -> Verdict {
     }
 }
 
-pub struct Calls<'a> {
-    pub trace: &'a Analysis<'a>,
-    pub process: usize,
+pub fn unjudged(call: u64, function: Function, reason: String) -> CallVerdict {
+    CallVerdict {
+        call,
+        count: 1,
+        function: function.name().into(),
+        query: None,
+        device: None,
+        verdict: Verdict::CannotBeJudged,
+        recorded: None,
+        here: None,
+        reason: Some(reason),
+        carried_on: false,
+    }
+}
+
+/// Judges the calls of one process.
+pub struct CallJudge<'a> {
+    trace: &'a Analysis<'a>,
+    process: usize,
     pub outline: &'a ProcessOutline,
 }
 
-impl Calls<'_> {
+impl<'a> CallJudge<'a> {
+    pub fn of(trace: &'a Analysis<'a>, process: usize) -> Self {
+        CallJudge {
+            trace,
+            process,
+            outline: &trace.outline.processes[process],
+        }
+    }
+
     pub fn find(&self, number: u64) -> Result<Option<Call>> {
         let mut entries = self.trace.entries_of(self.process)?;
         while let Some(entry) = entries.next_entry()? {
@@ -61,43 +83,17 @@ impl Calls<'_> {
         Ok(None)
     }
 
-    pub fn unjudged(&self, call: u64, function: Function, reason: String) -> CallVerdict {
-        CallVerdict {
-            call,
-            count: 1,
-            function: function.name().into(),
-            query: None,
-            device: None,
-            verdict: Verdict::CannotBeJudged,
-            recorded: None,
-            here: None,
-            reason: Some(reason),
-            carried_on: false,
-        }
-    }
-
     /// For a call that did not return here.
-    pub fn died_in(&self, call: &Call, here: Outcome) -> CallVerdict {
-        let status = Status {
-            call: call.number,
-            function: call.function,
-            query: call.query(),
-            device: device_in(call),
-            recorded: call.status,
-            here: None,
-            reason: None,
-        };
+    pub fn died_in(&self, call: &Call, here: CallEnd) -> CallVerdict {
         CallVerdict {
             carried_on: false,
-            ..self.judge(&status, Some(here), false)
+            ..self.judge(&Status::of(call, None, None), Some(here), false)
         }
     }
 
     /// `is_blind` is whether kernels had run by then without the application's data.
-    pub fn judge(&self, status: &Status, here: Option<Outcome>, is_blind: bool) -> CallVerdict {
-        let recorded = status
-            .recorded
-            .map(|status| Outcome::new(Ending::Status(status)));
+    pub fn judge(&self, status: &Status, here: Option<CallEnd>, is_blind: bool) -> CallVerdict {
+        let recorded = status.recorded.map(CallEnd::returned);
         let recorded = recorded.unwrap_or_else(|| never_returned(self.trace.end));
         let mut verdict = here
             .as_ref()
@@ -127,7 +123,7 @@ impl Calls<'_> {
             recorded: Some(recorded),
             here,
             reason: reason.map(Into::into),
-            ..self.unjudged(status.call, status.function, String::new())
+            ..unjudged(status.call, status.function, String::new())
         }
     }
 

@@ -2,13 +2,16 @@
 
 use bstr::BString;
 
-use super::run::{End, Pause, Session};
-use super::{Replay, excuse};
-use crate::compare::{Compared, Comparison};
+use super::request::Replay;
+use super::session::Session;
+use crate::compare::{Agreement, Comparer};
 use crate::extract::{Contents, Snapshot};
-use crate::plan::{Finding, Launched, Moment, Pass, Plan, STRETCH, Step, Touched};
-use crate::protocol::{Death, Reply};
-use crate::report::{FirstNan, Parting, Stepped};
+use crate::plan::{
+    Death, Finding, Launched, Moment, PassKind, PlayPlan, STRETCH, StepOrder, Touched,
+};
+use crate::protocol::Response;
+use crate::report::{Divergence, FirstNan, Stepped};
+use crate::threads::each_at_once;
 use crate::{Edits, Error, Result, Target};
 
 /// What stepping one device showed.
@@ -16,71 +19,53 @@ use crate::{Edits, Error, Result, Target};
 pub struct Alone {
     /// The first from finite inputs, or else the first.
     pub nan: Option<(FirstNan, Snapshot)>,
-    pub unrepeatable: Option<(Parting, Snapshot)>,
+    pub unrepeatable: Option<(Divergence, Snapshot)>,
     pub(super) death: Option<Death>,
     pub launches: u64,
 }
 
 /// Stops at the first NaN from finite inputs, unless it is to go `to_the_end`.
-pub fn alone(session: &mut Session, plan: &Plan, to_the_end: bool) -> Result<Alone> {
+pub fn alone(session: &mut Session, plan: &PlayPlan, to_the_end: bool) -> Result<Alone> {
     let (mut pause, mut found) = (session.begin(plan)?, Alone::default());
     loop {
         let launched = match pause {
-            Pause::Launched(launched) => launched,
-            Pause::End(End::Died(death)) if session.blind_launch().is_none() => {
-                return Ok(Alone {
-                    death: Some(death),
-                    ..found
-                });
+            Response::Launched(launched) => launched,
+            Response::Died(death) if !session.has_run_blind() => {
+                found.death = Some(death);
+                return Ok(found);
             }
-            Pause::End(_) => return Ok(found),
+            _ => return Ok(found),
         };
         found.launches += 1;
-        if let Some(parting) = launched
-            .unrepeatable
-            .clone()
-            .filter(|_| found.unrepeatable.is_none())
-        {
-            let snapshot =
-                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
-            found.unrepeatable = Some((parting, snapshot));
+        let mut snapshot =
+            || session.snapshot(plan.process, &launched, |_, it| it.before != it.after);
+        if let (Some(divergence), None) = (&launched.unrepeatable, &found.unrepeatable) {
+            found.unrepeatable = Some((divergence.clone(), snapshot()?));
         }
         let known = found.nan.as_ref().map(|(nan, _)| nan.from_finite_inputs);
-        if let Some(nan) = launched
-            .nan
-            .clone()
-            .filter(|nan| Some(nan.from_finite_inputs) > known)
+        if let Some(nan) = &launched.nan
+            && Some(nan.from_finite_inputs) > known
         {
-            let is_final = nan.from_finite_inputs && !to_the_end;
-            let snapshot =
-                session.snapshot(plan.process, &launched, |_, it| it.before != it.after)?;
-            found.nan = Some((nan, snapshot));
-            if is_final {
+            found.nan = Some((nan.clone(), snapshot()?));
+            if nan.from_finite_inputs && !to_the_end {
                 return Ok(found);
             }
         }
-        pause = session.next_launch()?;
+        pause = session.step(StepOrder::Next)?;
     }
 }
 
 impl Replay<'_> {
-    fn steppable_processes(&self) -> Result<impl Iterator<Item = usize>> {
-        let processes = self
-            .trace
-            .processes()
-            .iter()
-            .zip(&self.trace.outline()?.processes)
-            .enumerate();
-        Ok(processes
-            .filter(|(_, (process, outline))| process.has_data && outline.has_launches())
-            .map(|(position, _)| position))
+    fn steppable_processes(&self) -> impl Iterator<Item = usize> {
+        let (processes, outlines) = (self.trace.processes(), &self.trace.outline.processes);
+        (0..outlines.len()).filter(|&at| processes[at].has_data && outlines[at].has_launches())
     }
 
     /// Steps one device, process by process, until something is found.
     pub fn step_alone(&self, target: &Target, edits: &Edits, reruns: bool) -> Result<Alone> {
         let (mut session, mut found) = (Session::open(self, target)?, Alone::default());
-        for process in self.steppable_processes()? {
-            let plan = session.plan(process, Pass::Step { reruns }, edits)?;
+        for process in self.steppable_processes() {
+            let plan = session.plan(process, PassKind::Step { reruns }, edits);
             let earlier = found.launches;
             found = alone(&mut session, &plan, false)?;
             found.launches += earlier;
@@ -93,76 +78,53 @@ impl Replay<'_> {
 
     /// Runs two devices, or one device with two sets of edits, on equal inputs.
     pub fn step(&self, sides: [(&Target, &Edits); 2]) -> Result<(Stepped, Option<Snapshot>)> {
-        let mut stepped = Stepped {
-            devices: [0, 1],
-            launches: 0,
-            noisy: 0,
-            parting: None,
-            incomplete: None,
-        };
-        let mut run = || {
-            let mut pair = Pair {
-                sessions: [
-                    Session::open(self, sides[0].0)?,
-                    Session::open(self, sides[1].0)?,
-                ],
-                stepped: &mut stepped,
-            };
-            for process in self.steppable_processes()? {
-                if let Some(snapshot) = pair.run(process, sides.map(|side| side.1))? {
-                    return Ok(Some(snapshot));
-                }
-            }
-            Ok(None)
+        let mut stepped = Stepped::default();
+        let mut run = || -> Result<_> {
+            let open = |side: usize| Session::open(self, sides[side].0);
+            let (sessions, stepped) = ([open(0)?, open(1)?], &mut stepped);
+            let (mut pair, edits) = (Lockstep { sessions, stepped }, sides.map(|side| side.1));
+            let mut processes = self.steppable_processes();
+            processes
+                .find_map(|it| pair.run(it, edits).transpose())
+                .transpose()
         };
         match run() {
-            Ok(snapshot) => Ok((stepped, snapshot)),
-            Err(error) => Ok((
-                Stepped {
-                    incomplete: Some(excuse(error)?),
-                    ..stepped
-                },
-                None,
-            )),
+            Ok(snapshot) => return Ok((stepped, snapshot)),
+            Err(error) => stepped.incomplete = Some(error.of_one_device()?),
         }
+        Ok((stepped, None))
     }
 }
 
-struct Pair<'a> {
+struct Lockstep<'a> {
     sessions: [Session<'a>; 2],
     stepped: &'a mut Stepped,
 }
 
-fn unexpected(reply: Reply) -> Error {
+fn unexpected(reply: Response) -> Error {
     match reply {
-        Reply::Died(death) => Error::Refused(format!(
+        Response::Died(death) => Error::Driver(format!(
             "a driver ended at call {}: {}",
             death.call, death.ending
         )),
-        _ => Error::refused("a driver does not give access to a launch's memory"),
+        _ => Error::Driver("a driver does not give access to a launch's memory".into()),
     }
 }
 
 impl Session<'_> {
+    fn exchange(&mut self, step: StepOrder) -> Result<BString> {
+        match self.step(step)? {
+            Response::Bytes(stretch) => Ok(stretch),
+            other => Err(unexpected(other)),
+        }
+    }
+
     fn fetch(&mut self, buffer: usize, moment: Moment, length: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         for offset in (0..length).step_by(STRETCH) {
-            match self.ask(Step::Fetch(buffer, moment, offset))? {
-                Reply::Bytes(stretch) => bytes.extend_from_slice(&stretch),
-                other => return Err(unexpected(other)),
-            }
+            bytes.extend_from_slice(&self.exchange(StepOrder::Fetch(buffer, moment, offset))?);
         }
         Ok(bytes)
-    }
-
-    fn put(&mut self, buffer: usize, bytes: &[u8]) -> Result<()> {
-        for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
-            match self.ask(Step::Put(buffer, index * STRETCH, BString::from(stretch)))? {
-                Reply::Bytes(_) => {}
-                other => return Err(unexpected(other)),
-            }
-        }
-        Ok(())
     }
 
     /// Has the outputs of the buffers that are `is_telling`.
@@ -172,31 +134,27 @@ impl Session<'_> {
         launched: &Launched,
         is_telling: impl Fn(usize, &Touched) -> bool,
     ) -> Result<Snapshot> {
-        let buffers = launched
-            .buffers
-            .iter()
-            .enumerate()
-            .map(|(buffer, touched)| {
-                let mut fetch = |moment| self.fetch(buffer, moment, touched.length);
-                Ok(Contents {
-                    handle: touched.handle,
-                    access: touched.access,
-                    before: fetch(Moment::Before)?,
-                    after: is_telling(buffer, touched)
-                        .then(|| fetch(Moment::After))
-                        .transpose()?,
-                })
+        let mut buffers = Vec::new();
+        for (buffer, touched) in launched.buffers.iter().enumerate() {
+            let mut fetch = |moment| self.fetch(buffer, moment, touched.length);
+            let after = is_telling(buffer, touched).then_some(Moment::After);
+            buffers.push(Contents {
+                handle: touched.handle,
+                access: touched.access,
+                before: fetch(Moment::Before)?,
+                after: after.map(fetch).transpose()?,
             });
+        }
         Ok(Snapshot {
             process,
             call: launched.call,
-            buffers: buffers.collect::<Result<_>>()?,
+            buffers,
         })
     }
 
     fn trouble(&self) -> Option<String> {
         self.findings.iter().find_map(|finding| match finding {
-            Finding::Unjudged { call, reason, .. } => Some(format!("call {call}: {reason}")),
+            Finding::Unjudged(call, _, reason) => Some(format!("call {call}: {reason}")),
             Finding::Blind(call) => Some(format!(
                 "from call {call} on, kernels lack the application's data"
             )),
@@ -205,38 +163,40 @@ impl Session<'_> {
     }
 }
 
-impl Pair<'_> {
+impl Lockstep<'_> {
     fn both<T: Send>(
         &mut self,
         work: impl Fn(&mut Session, usize) -> Result<T> + Sync,
     ) -> Result<[T; 2]> {
         let [first, second] = &mut self.sessions;
-        let mut results =
-            crate::target::each_at_once([(first, 0), (second, 1)], |(session, side)| {
-                work(session, side)
-            });
+        let mut results = each_at_once([(first, 0), (second, 1)], |(session, side)| {
+            work(session, side)
+        });
         let second = results.remove(1);
         Ok([results.remove(0)?, second?])
     }
 
     fn run(&mut self, process: usize, edits: [&Edits; 2]) -> Result<Option<Snapshot>> {
         let mut pauses = self.both(|session, side| {
-            session.begin(&session.plan(process, Pass::Step { reruns: false }, edits[side])?)
+            session.begin(&session.plan(process, PassKind::Step { reruns: false }, edits[side]))
         })?;
         loop {
             let trouble = self.sessions.iter().find_map(Session::trouble);
             self.stepped.incomplete = self.stepped.incomplete.take().or(trouble);
             let (first, second) = match pauses {
-                [Pause::Launched(first), Pause::Launched(second)]
+                [Response::Launched(first), Response::Launched(second)]
                     if is_same_launch(&first, &second) =>
                 {
                     (first, second)
                 }
-                [Pause::End(End::Finished(_)), Pause::End(End::Finished(_))] => return Ok(None),
-                [Pause::End(End::Died(death)), _] | [_, Pause::End(End::Died(death))] => {
-                    return Err(unexpected(Reply::Died(death)));
+                [Response::Played(_), Response::Played(_)] => return Ok(None),
+                [death @ Response::Died(_), _] | [_, death @ Response::Died(_)] => {
+                    return Err(unexpected(death));
                 }
-                _ => return Err(Error::refused("the devices do not run the same launches")),
+                _ => {
+                    let why = "the devices do not run the same launches";
+                    return Err(Error::Driver(why.into()));
+                }
             };
             self.stepped.launches += 1;
             self.stepped.parting = self.compare(&first, &second)?;
@@ -246,12 +206,12 @@ impl Pair<'_> {
                     .snapshot(process, &first, differs)
                     .map(Some);
             }
-            pauses = self.both(|session, _| session.next_launch())?;
+            pauses = self.both(|session, _| session.step(StepOrder::Next))?;
         }
     }
 
     /// Where the outputs differ without blame, the second device takes the first's.
-    fn compare(&mut self, first: &Launched, second: &Launched) -> Result<Option<Parting>> {
+    fn compare(&mut self, first: &Launched, second: &Launched) -> Result<Option<Divergence>> {
         let pairs = || first.buffers.iter().zip(&second.buffers);
         let has_equal_inputs = pairs().all(|(a, b)| a.before == b.before);
         if !has_equal_inputs {
@@ -263,29 +223,18 @@ impl Pair<'_> {
         for (buffer, (touched, _)) in pairs().enumerate().filter(|(_, (a, b))| a.after != b.after) {
             let [expected, found] =
                 self.both(|it, _| it.fetch(buffer, Moment::After, touched.length))?;
-            let (argument, element) = match self.sessions[0].ask(Step::Describe(buffer))? {
-                Reply::Described(argument, element) => (argument, element),
+            let (argument, element) = match self.sessions[0].step(StepOrder::Describe(buffer))? {
+                Response::Described(argument, element) => (argument, element),
                 other => return Err(unexpected(other)),
             };
             let tolerance = self.sessions[0].replay.tolerance;
-            let compare = |reruns: &[[&[u8]; 2]]| {
-                Comparison {
-                    element,
-                    tolerance,
-                    offset: 0,
-                    expected: &expected,
-                    found: &found,
-                    reruns,
-                    is_poisoned: false,
-                }
-                .run()
-            };
-            if has_equal_inputs && compare(&[]) != Compared::WithinTolerance {
+            let mut comparison = Comparer::of(element, tolerance, [&expected, &found]);
+            if has_equal_inputs && comparison.run() != Agreement::WithinTolerance {
                 let again = self.both(|it, _| it.fetch(buffer, Moment::Again, touched.length))?;
-                if let Compared::Different(difference) =
-                    compare(&[[&expected, &again[0]], [&found, &again[1]]])
-                {
-                    return Ok(Some(Parting {
+                let reruns = [[&expected[..], &again[0]], [&found, &again[1]]];
+                comparison.reruns = &reruns;
+                if let Agreement::Different(difference) = comparison.run() {
+                    return Ok(Some(Divergence {
                         argument,
                         launch: first.launch,
                         difference,
@@ -297,19 +246,19 @@ impl Pair<'_> {
         }
         self.stepped.noisy += u64::from(is_noisy);
         for (buffer, bytes) in outputs {
-            self.sessions[1].put(buffer, &bytes)?;
+            for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
+                self.sessions[1].exchange(StepOrder::Put(
+                    buffer,
+                    index * STRETCH,
+                    stretch.into(),
+                ))?;
+            }
         }
         Ok(None)
     }
 }
 
 fn is_same_launch(first: &Launched, second: &Launched) -> bool {
-    let lengths = |launched: &Launched| {
-        launched
-            .buffers
-            .iter()
-            .map(|it| it.length)
-            .collect::<Vec<_>>()
-    };
-    first.call == second.call && lengths(first) == lengths(second)
+    let [a, b] = [first, second].map(|it| it.buffers.iter().map(|buffer| buffer.length));
+    first.call == second.call && a.eq(b)
 }

@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use crate::Result;
-use crate::confine::Guard;
-use crate::protocol::{self, Reply, Setup, Work};
+use crate::confine::{Guard, confine};
+use crate::protocol::{self, Response, Setup, Work};
 
 pub struct Channel {
     inbox: Receiver<Work>,
@@ -18,7 +18,7 @@ impl Channel {
     pub fn open() -> Result<(Channel, Setup, Guard)> {
         let output = take_standard_output()?;
         let setup = protocol::receive(&mut io::stdin())?;
-        let guard = Guard::raise(&setup)?;
+        let guard = confine(&setup)?;
         let (sender, inbox) = mpsc::channel();
         thread::spawn(move || {
             while let Ok(work) = protocol::receive(&mut io::stdin()) {
@@ -34,7 +34,7 @@ impl Channel {
         self.inbox.recv().expect("the reader ends the process")
     }
 
-    pub fn send(&self, reply: &Reply) -> Result<()> {
+    pub fn send(&self, reply: &Response) -> Result<()> {
         Ok(protocol::send(&mut &self.output, reply)?)
     }
 }

@@ -165,7 +165,7 @@ fn reproducer(out: &mut Passage, report: &Reduction) {
         .map(|of| format!("{} in {}", size(of.bytes as u64), count(of.files, "file")));
     let folder = code(shell(&minimal.folder));
     out.line(phrase!("From {} to {}, in {}:", before, after, folder));
-    for source in &minimal.sources {
+    for source in minimal.sources.iter().filter(|it| !it.is_empty()) {
         out.code(Language::C, source, LINES);
     }
     let given = minimal.options.iter().filter(|text| !text.is_empty());

@@ -3,7 +3,7 @@
 use clrr_analysis::CompilerError;
 use clrr_analysis::quote::{one_line, visible};
 use clrr_analysis::words::{count, duration, list, shorten};
-use clrr_replay::report::{BuildFacts, BuildVerdict, CallVerdict, DeviceReport, Outcome, Verdict};
+use clrr_replay::report::{BuildFacts, BuildVerdict, CallVerdict, DeviceReport, CallEnd, Verdict};
 use clrr_source::{Build, Ending};
 use rustc_hash::FxHashSet;
 
@@ -102,7 +102,7 @@ impl Replayed<'_> {
     }
 
     /// What the driver said.
-    fn failure(&self, out: &mut Passage, outcome: &Outcome, source: Option<&Build>) {
+    fn failure(&self, out: &mut Passage, outcome: &CallEnd, source: Option<&Build>) {
         let mut errors = CompilerError::all_in(&outcome.log, source);
         // A header that is included twice has each of its errors twice.
         let mut seen = FxHashSet::default();

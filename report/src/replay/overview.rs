@@ -5,7 +5,7 @@ use std::path::Path;
 use clrr_analysis::quote;
 use clrr_analysis::summary::bisect_folder;
 use clrr_analysis::words::{count, shorten};
-use clrr_replay::report::{Conclusion, DeviceReport, Report, Stepped, Verdict};
+use clrr_replay::report::{Conclusion, DeviceReport, ReplayReport, Stepped, Verdict};
 
 use super::replayed::Replayed;
 use super::results;
@@ -105,7 +105,7 @@ fn stepped(out: &mut Passage, stepped: &Stepped) {
 }
 
 /// `None` if nothing can be reduced.
-fn bisect_command(report: &Report, path: &Path) -> Option<String> {
+fn bisect_command(report: &ReplayReport, path: &Path) -> Option<String> {
     let can_be_reduced = |device: &&DeviceReport| {
         let mut builds = device.builds.iter().zip(&report.builds);
         builds.any(|(it, facts)| it.verdict.fails_here() && !facts.carried_on)

@@ -7,7 +7,7 @@ pub struct Replayed<'a> {
     /// How the suggested commands name the trace.
     pub path: &'a std::path::Path,
     pub scope: &'a clrr_investigate::Scope,
-    pub report: &'a clrr_replay::report::Report,
+    pub report: &'a clrr_replay::report::ReplayReport,
     pub is_verbose: bool,
 }
 

@@ -2,7 +2,7 @@
 
 use clrr_analysis::words::count;
 use clrr_replay::report::{
-    Argument, Difference, FirstNan, HostNan, Parting, ReadBacks, WrongResult,
+    Argument, Divergence, FirstNan, HostNan, Mismatch, ReadBacks, WrongReadBack,
 };
 
 use crate::document::{Passage, Phrase, call, code, phrase};
@@ -25,7 +25,7 @@ fn taker(used: &Argument) -> Phrase {
     phrase!("kernel {} as {}", code(&used.kernel), argument(used))
 }
 
-fn extent(difference: &Difference) -> String {
+fn extent(difference: &Mismatch) -> String {
     let total = count(difference.total, &difference.element);
     let mut text = format!("{} of {total} differ", difference.count);
     let (nans, infinities) = (difference.nans, difference.infinities);
@@ -37,7 +37,7 @@ fn extent(difference: &Difference) -> String {
     text
 }
 
-pub fn wrong_result(out: &mut Passage, wrong: &WrongResult) {
+pub fn wrong_result(out: &mut Passage, wrong: &WrongReadBack) {
     let (it, read) = (&wrong.difference, call(wrong.call));
     let out = out.line(phrase!("{} {}: results differ", read, &wrong.function));
     let values = format!("{} here, and was {}", it.found, it.expected);
@@ -68,18 +68,18 @@ pub fn host_nan(out: &mut Passage, nan: &HostNan) {
 }
 
 /// `sides` names where the two values come from.
-pub fn parting<'a>(out: &'a mut Passage, parting: &Parting, sides: [&str; 2]) -> &'a mut Passage {
+pub fn parting<'a>(out: &'a mut Passage, parting: &Divergence, sides: [&str; 2]) -> &'a mut Passage {
     values(out, "differs on equal inputs", parting, sides)
 }
 
-pub fn unrepeatable<'a>(out: &'a mut Passage, parting: &Parting) -> &'a mut Passage {
+pub fn unrepeatable<'a>(out: &'a mut Passage, parting: &Divergence) -> &'a mut Passage {
     let sides = ["in one run", "in the next"];
     let out = values(out, "is not repeatable", parting, sides);
     out.line("This is a race, a read of undefined memory, or an order that the kernel leaves open");
     out
 }
 
-fn values<'a>(out: &'a mut Passage, how: &str, at: &Parting, [a, b]: [&str; 2]) -> &'a mut Passage {
+fn values<'a>(out: &'a mut Passage, how: &str, at: &Divergence, [a, b]: [&str; 2]) -> &'a mut Passage {
     let (it, launch) = (&at.difference, launch(&at.argument, at.launch));
     let out = out.line(phrase!("First launch that {}: {}", how, launch));
     let values = format!("index {}: {} {a}, {} {b}", it.index, it.expected, it.found);

@@ -1,7 +1,7 @@
 //! Verdicts and outcomes in words.
 
 use clrr_analysis::words::count;
-use clrr_replay::report::{Conclusion, Outcome, Verdict};
+use clrr_replay::report::{Conclusion, CallEnd, Verdict};
 use clrr_source::Ending;
 
 use crate::document::{Phrase, Tone, code, phrase};
@@ -25,7 +25,7 @@ pub fn tone_and_words(conclusion: Conclusion) -> (Tone, &'static str) {
 }
 
 /// A recording shows only that a call never returned. Here it is known how the call died.
-fn ending(outcome: &Outcome, is_here: bool) -> Phrase {
+fn ending(outcome: &CallEnd, is_here: bool) -> Phrase {
     let status = match outcome.ending {
         Ending::Signal(_) | Ending::Exit(_) if is_here => outcome.ending.into(),
         _ => Phrase::from(&outcome.status),
@@ -39,11 +39,11 @@ fn ending(outcome: &Outcome, is_here: bool) -> Phrase {
 /// `fails differently: A here, B in the recording`
 pub fn explained(
     judged: Verdict,
-    recorded: Option<&Outcome>,
-    here: Option<&Outcome>,
+    recorded: Option<&CallEnd>,
+    here: Option<&CallEnd>,
     carried_on: bool,
 ) -> Phrase {
-    let returned_alike = |a: &Outcome, b: &Outcome| {
+    let returned_alike = |a: &CallEnd, b: &CallEnd| {
         matches!(a.ending, Ending::Status(_)) && (a.ending, &a.kernel) == (b.ending, &b.kernel)
     };
     let (was, is) = (|it| ending(it, false), |it| ending(it, true));

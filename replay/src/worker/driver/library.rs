@@ -2,17 +2,13 @@
 
 use std::error::Error as _;
 use std::ffi::{CStr, CString, c_char};
-use std::path::PathBuf;
-use std::{fs, mem, ptr};
+use std::{mem, ptr};
 
-use bstr::ByteSlice;
 use clrr_format::api::Function;
-use clrr_source::lex::BOM;
 use libloading::Library;
 
-use super::installed::{SYSTEM_LIBRARY, is_icd_file};
-use super::{Object, address_of};
-use crate::Driver;
+use super::object::{ClObject, address_of};
+use crate::driver::{Driver, library_of};
 
 /// What stands in a dispatch table in place of `clGetPlatformIDs` under `cl_khr_icd` 2.0.
 const ICD2_TAG: usize = match usize::BITS {
@@ -22,7 +18,7 @@ const ICD2_TAG: usize = match usize::BITS {
 
 /// Where a platform's functions are.
 #[derive(Clone, Copy)]
-enum Source {
+enum Lookup {
     /// The dispatch table that its objects point to.
     Table(*const usize),
     /// `clIcdGetFunctionAddressForPlatformKHR`.
@@ -33,33 +29,12 @@ enum Source {
 
 #[derive(Clone, Copy)]
 pub struct Platform {
-    pub id: Object,
+    pub id: ClObject,
     library: &'static Library,
-    source: Source,
+    source: Lookup,
 }
 
-/// The path or the name to give to the dynamic linker.
-pub fn library_of(driver: &Driver) -> Result<PathBuf, String> {
-    let Driver::File(path) = driver else {
-        return Ok(SYSTEM_LIBRARY.into());
-    };
-    let path = path.to_path_lossy();
-    if !is_icd_file(&path) {
-        return Ok(path.canonicalize().unwrap_or(path.into()));
-    }
-    let text = fs::read(&path).map_err(|cause| format!("cannot read {driver}: {cause}"))?;
-    let text = text.strip_prefix(BOM).unwrap_or(&text).trim_ascii();
-    match text.lines().next() {
-        Some(line) => Ok(line.trim_ascii().to_path_lossy().into()),
-        None => Err(format!("{driver} is empty; it should name a library")),
-    }
-}
-
-pub fn platforms(driver: &Driver) -> Result<Vec<Platform>, String> {
-    platforms_in(driver, *driver == Driver::System)
-}
-
-pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, String> {
+pub fn platforms(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, String> {
     // SAFETY: running the library's code is what this process is for.
     let library = unsafe { Library::new(library_of(driver)?) }.map_err(|error| {
         let cause = error
@@ -83,14 +58,14 @@ pub fn platforms_in(driver: &Driver, is_loader: bool) -> Result<Vec<Platform>, S
     unsafe { Function::clGetPlatformIDs.invoke(list, &words) };
     let found = ids.into_iter().take(count as usize).filter(|&id| id != 0);
     let platform = |id| Platform {
-        id: Object(id as u64),
+        id: ClObject(id as u64),
         library,
-        source: as_icd.map_or(Source::Exports, |_| icd_source(library, id)),
+        source: as_icd.map_or(Lookup::Exports, |_| icd_source(library, id)),
     };
     Ok(found.map(platform).collect())
 }
 
-fn icd_source(library: &Library, platform: usize) -> Source {
+fn icd_source(library: &Library, platform: usize) -> Lookup {
     // SAFETY: each object of an ICD starts with a pointer to its dispatch table.
     let (table, first) = unsafe {
         let table = *ptr::with_exposed_provenance::<*const usize>(platform);
@@ -98,12 +73,12 @@ fn icd_source(library: &Library, platform: usize) -> Source {
     };
     match icd_function(library, c"clIcdGetFunctionAddressForPlatformKHR") {
         // SAFETY: the extension gives the function this signature.
-        Some(by_name) if first == ICD2_TAG => Source::ByName(unsafe {
+        Some(by_name) if first == ICD2_TAG => Lookup::ByName(unsafe {
             mem::transmute::<usize, unsafe extern "system" fn(usize, *const c_char) -> usize>(
                 by_name,
             )
         }),
-        _ => Source::Table(table),
+        _ => Lookup::Table(table),
     }
 }
 
@@ -137,10 +112,10 @@ impl Platform {
             self.source,
         ) {
             // SAFETY: the table has a slot for each function of the driver's version.
-            (Some((_, slot)), Source::Table(table)) => unsafe { *table.add(slot) },
+            (Some((_, slot)), Lookup::Table(table)) => unsafe { *table.add(slot) },
             // SAFETY: it takes the platform and a C string.
-            (Some(_), Source::ByName(find)) => unsafe { find(id as usize, text) },
-            (Some(_), Source::Exports) => export(self.library, &name)?,
+            (Some(_), Lookup::ByName(find)) => unsafe { find(id as usize, text) },
+            (Some(_), Lookup::Exports) => export(self.library, &name)?,
             _ => {
                 let fetch = Function::clGetExtensionFunctionAddressForPlatform;
                 // SAFETY: it takes the platform and a C string.
