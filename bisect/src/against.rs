@@ -19,6 +19,8 @@ use crate::{Fix, Halt, Oracle};
 pub struct Difference {
     /// `options`, or a file and line of the bad program.
     pub place: BString,
+    #[serde(skip)]
+    pub is_in_options: bool,
     pub good: BString,
     pub bad: BString,
 }
@@ -166,6 +168,7 @@ fn undos(bad: &Job, good: &Job) -> Vec<Undo> {
         undos.extend(edits.into_iter().map(|edit| {
             let difference = Difference {
                 place: place(edit.range.start),
+                is_in_options: matches!(part, Part::Options(_)),
                 good: edit.text.clone(),
                 bad: text[edit.range.clone()].into(),
             };

@@ -269,7 +269,7 @@ fn caveats(out: &mut Passage, summary: &Summary) {
     out.list(notable("Not recorded"), summary.missing(), most(3), 1);
     out.list(Tone::Bad.on("Damaged"), &summary.damage, most(2), 1);
     if !summary.sealed {
-        let text = "It is still being written, or its recorder was killed. Its open chunks carry no checksum.";
+        let text = "It is still being written, or its recorder was killed or had no room. Its open chunks carry no checksum.";
         out.field(notable("Not sealed"), text, 2);
     }
 }

@@ -1,15 +1,12 @@
 //! The builds of a trace, with identical ones taken together.
 
-use std::borrow::Cow;
-
 use bstr::BString;
-use clrr_format::api::status_name;
 use clrr_format::{Outline, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::devices;
-use crate::{JudgedBuild, Origin, causes};
+use crate::{JudgedBuild, Origin, Returned, causes};
 
 /// Builds with the same inputs, devices and outcome. It is never empty.
 pub(super) type Group<'a> = Vec<&'a JudgedBuild<'a>>;
@@ -25,9 +22,12 @@ pub struct BuildSummary {
     pub made_from: Origin,
     pub options: BString,
     /// `None` if the call never returned.
-    pub status: Option<Cow<'static, str>>,
+    pub status: Option<Returned>,
     /// Also if a kernel could not be created from it.
     pub failed: bool,
+    /// How it ended, in words.
+    #[serde(skip)]
+    pub ending: String,
     pub nanoseconds: u64,
 }
 
@@ -101,7 +101,8 @@ impl BuildSummary {
             devices: device_labels(outline, build),
             made_from: build.origin(),
             options: build.options(trace).unwrap_or_default(),
-            status: build.call.status.map(status_name),
+            status: build.call.status.map(Returned),
+            ending: build.status_text(),
             failed: build.failed(),
             nanoseconds: trace.processes()[build.process].nanoseconds(build.call.duration),
         }

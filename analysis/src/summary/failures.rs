@@ -1,10 +1,9 @@
 //! What failed, and whether it mattered.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 
 use bstr::BString;
-use clrr_format::api::{Arg, Class, Function, status_name};
+use clrr_format::api::{Arg, Class, Function};
 use clrr_format::{Call, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -16,7 +15,7 @@ use crate::causes::{Cause, FailedBuild, FailedCall};
 use crate::devices::{subject_of, used_by};
 use crate::quote::one_line;
 use crate::values::enum_text;
-use crate::{Analysis, Bearing, CompilerError, Origin, Outcome};
+use crate::{Analysis, Bearing, CompilerError, Origin, Outcome, Returned};
 
 /// How many distinct failed builds have their sources read, for errors and causes.
 const EXAMINED_BUILDS: usize = 16;
@@ -34,7 +33,7 @@ pub struct Failure {
     pub function: &'static str,
     /// The query that was asked, or the kernel that was named.
     pub about: Option<String>,
-    pub status: Option<Cow<'static, str>>,
+    pub status: Option<Returned>,
     /// The device, or else the platform.
     pub device: Option<String>,
     /// The call as `dump` prints it.
@@ -81,7 +80,7 @@ impl Failure {
             bearing,
             function: call.function.name(),
             about,
-            status: call.status.map(status_name),
+            status: call.status.map(Returned),
             device: None,
             line: calls.line(call),
             made_from: None,
@@ -99,9 +98,7 @@ impl Failure {
             .unwrap_or_default();
         let ending = match &self.status {
             None => "never returned".into(),
-            Some(status) if status == "CL_SUCCESS" => {
-                "started a build that ended in CL_BUILD_ERROR".into()
-            }
+            Some(Returned(0)) => "started a build that ended in CL_BUILD_ERROR".into(),
             Some(status) => format!("returned {status}"),
         };
         format!("{}{about} {ending}", self.function)

@@ -49,6 +49,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (path, call) = (&arguments.trace, arguments.call);
     let trace = open_trace(path)?;
     let trace = Analysis::of(&trace)?;
+    // The reports say so themselves.
+    if ![Form::Markdown, Form::Html].contains(&arguments.form) {
+        for missing in summary::for_others(&trace, path)?.missing() {
+            note(format_args!("not recorded: {missing}"));
+        }
+    }
     let written = match arguments.form {
         Form::Files => {
             arguments.write_folder(|folder| export::files::write(&trace, call, folder, note))

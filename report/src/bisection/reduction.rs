@@ -107,7 +107,7 @@ fn cause(out: &mut Passage, report: &Reduction) {
     for difference in &report.differences {
         let mut patch = format!("@@ {} @@\n", one_line(&difference.place)).into_bytes();
         for (sign, text) in [(b"-", &difference.good), (b"+", &difference.bad)] {
-            let text = match difference.place == "options" {
+            let text = match difference.is_in_options {
                 // Each option has a space before it, which is not worth drawing.
                 true => match &text[..] {
                     [b' ', rest @ ..] if !rest.is_empty() => visible(rest).into(),

@@ -54,10 +54,10 @@ fn write_build(
     allowance: &mut Allowance,
 ) -> Result<&'static str> {
     fs::create_dir(folder)?;
-    if let Some(source) = trace.load_build(build)? {
-        allowance.take((source.size() + source.options.len()) as u64)?;
-        source.write_folder(folder)?;
-        return Ok("source");
+    if let Some(unit) = clrr_analysis::unit_of(trace, build)? {
+        allowance.take((unit.size() + unit.options.len()) as u64)?;
+        unit.write_folder(folder)?;
+        return Ok(unit.il.map_or("source", |_| "SPIR-V"));
     }
     let mut write = |name: &str, bytes: &[u8]| -> Result<()> {
         allowance.take(bytes.len() as u64)?;
@@ -74,10 +74,6 @@ fn write_build(
             "options of a link"
         });
     };
-    if creation.named(Arg::il).content_length().is_some() {
-        write("program.spv", &trace.content(creation.named(Arg::il))?)?;
-        return Ok("SPIR-V");
-    }
     let binaries = trace.parts(creation.named(Arg::binaries))?;
     for (index, binary) in binaries.iter().flatten().enumerate() {
         write(&format!("binary-{index}"), binary)?;

@@ -3,7 +3,7 @@
 use clrr_analysis::CompilerError;
 use clrr_analysis::quote::{one_line, visible};
 use clrr_analysis::words::{count, duration, list, shorten};
-use clrr_replay::report::{BuildFacts, BuildVerdict, CallVerdict, DeviceReport, CallEnd, Verdict};
+use clrr_replay::report::{BuildFacts, BuildVerdict, CallEnd, CallVerdict, DeviceReport, Verdict};
 use clrr_source::{Build, Ending};
 use rustc_hash::FxHashSet;
 

@@ -68,7 +68,11 @@ pub fn host_nan(out: &mut Passage, nan: &HostNan) {
 }
 
 /// `sides` names where the two values come from.
-pub fn parting<'a>(out: &'a mut Passage, parting: &Divergence, sides: [&str; 2]) -> &'a mut Passage {
+pub fn parting<'a>(
+    out: &'a mut Passage,
+    parting: &Divergence,
+    sides: [&str; 2],
+) -> &'a mut Passage {
     values(out, "differs on equal inputs", parting, sides)
 }
 
@@ -79,7 +83,12 @@ pub fn unrepeatable<'a>(out: &'a mut Passage, parting: &Divergence) -> &'a mut P
     out
 }
 
-fn values<'a>(out: &'a mut Passage, how: &str, at: &Divergence, [a, b]: [&str; 2]) -> &'a mut Passage {
+fn values<'a>(
+    out: &'a mut Passage,
+    how: &str,
+    at: &Divergence,
+    [a, b]: [&str; 2],
+) -> &'a mut Passage {
     let (it, launch) = (&at.difference, launch(&at.argument, at.launch));
     let out = out.line(phrase!("First launch that {}: {}", how, launch));
     let values = format!("index {}: {} {a}, {} {b}", it.index, it.expected, it.found);

@@ -1,7 +1,7 @@
 //! Verdicts and outcomes in words.
 
 use clrr_analysis::words::count;
-use clrr_replay::report::{Conclusion, CallEnd, Verdict};
+use clrr_replay::report::{CallEnd, Conclusion, Verdict};
 use clrr_source::Ending;
 
 use crate::document::{Phrase, Tone, code, phrase};

@@ -57,7 +57,9 @@ impl Mimic {
             None => (String::new(), CL_INVALID_OPERATION),
         };
         let function = call.function;
-        self.report(Event::Unanswered, format_args!("{function}{asked}{about}"));
+        if !crate::call::in_own_call() {
+            self.report(Event::Unanswered, format_args!("{function}{asked}{about}"));
+        }
         call.finish(status)
     }
 
