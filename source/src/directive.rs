@@ -67,6 +67,11 @@ impl<'a> Directive<'a> {
         matches!(&*self.name, b"else" | b"elif" | b"elifdef" | b"elifndef")
     }
 
+    /// The macro of a `#define`.
+    pub fn defined_name(&self) -> Option<&Token<'a>> {
+        self.operands.first().filter(|_| self.is("define"))
+    }
+
     pub fn is_pragma_once(&self) -> bool {
         self.is("pragma") && self.operands.first().is_some_and(|word| word.is("once"))
     }

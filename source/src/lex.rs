@@ -119,6 +119,16 @@ pub fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$')
 }
 
+/// The runs of such bytes in any text, such as a log.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| !is_word(byte))
+        .filter(|it| !it.is_empty())
+}
+
+pub fn has_word(text: &[u8], word: &[u8]) -> bool {
+    words(text).any(|other| other == word)
+}
+
 #[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a [u8],

@@ -2,7 +2,8 @@
 //!
 //! [`scan_includes`] gathers what a build could read, which makes a [`Build`] stand alone.
 //! [`Build::lay_out`] puts it on disk for a driver, and [`Build::write_folder`] for a person.
-//! [`log`] reads what the driver answered. [`preprocess`] and [`syntax`] read the language itself.
+//! [`log`] reads what the driver answered. [`preprocess`] and [`syntax`] read the language itself,
+//! whose words are in [`language`].
 
 #![deny(unsafe_code)]
 
@@ -11,6 +12,7 @@ pub mod directive;
 pub mod edit;
 mod folder;
 mod job;
+pub mod language;
 mod layout;
 pub mod lex;
 pub mod log;

@@ -101,6 +101,11 @@ pub fn errors(log: &[u8]) -> Vec<Diagnostic> {
     all
 }
 
+/// What a message has in single quotes.
+pub fn quoted(message: &[u8]) -> impl Iterator<Item = &[u8]> {
+    message.split_str("'").skip(1).step_by(2)
+}
+
 fn parse_line(line: &[u8]) -> Option<Diagnostic> {
     let Some((before, severity, after)) = split_at_label(line) else {
         let start = UNLABELLED_ERRORS

@@ -66,6 +66,11 @@ impl Define {
         self.name.split_str("(").next().unwrap_or_default().into()
     }
 
+    /// The option that defines the same macro as `value`.
+    pub fn option_with(&self, value: &[u8]) -> BString {
+        bstr::concat([b"-D", &self.name[..], b"=", &quoted_if_spaced(value)]).into()
+    }
+
     /// What would follow `#define`.
     pub fn as_operands(&self) -> BString {
         let value = self.value.as_ref().map_or(&b"1"[..], |value| value);
@@ -77,6 +82,11 @@ impl Define {
 pub fn quoted_if_spaced(text: &[u8]) -> BString {
     let quote: &[u8] = if text.contains(&b' ') { b"\"" } else { b"" };
     [quote, text, quote].concat().into()
+}
+
+/// `flag` is `-I`, with or without a space after it.
+pub fn folder_option(flag: &str, folder: &[u8]) -> BString {
+    [flag.as_bytes(), &quoted_if_spaced(folder)].concat().into()
 }
 
 /// The ranges of the words in `text`. White space inside quotes divides nothing.
@@ -197,6 +207,11 @@ impl Item {
             .is_some_and(|(_, argument)| argument.is_empty())
     }
 
+    /// A flag that takes no argument, or a `-D` with no value.
+    pub fn is_switch(&self) -> bool {
+        self.flag_and_argument().is_none() || self.define().is_some_and(|it| it.value.is_none())
+    }
+
     /// A word that is neither a flag nor a flag's argument.
     pub fn is_stray(&self) -> bool {
         !self.unquoted().starts_with(b"-")
@@ -304,6 +319,28 @@ impl Options {
             first.before.clone_from(&original.before);
         }
         result
+    }
+
+    /// Gives each item the text that `new_text` has for it, if any.
+    pub fn map(&self, new_text: impl Fn(&Item) -> Option<BString>) -> Self {
+        let mut result = self.clone();
+        for item in &mut result.items {
+            item.text = new_text(item).unwrap_or(item.text.clone());
+        }
+        result
+    }
+
+    /// With each value that has spaces in it and no quotes as one item.
+    pub fn as_meant(&self) -> Self {
+        let (mut items, mut index) = (Vec::new(), 0);
+        while let Some(item) = self.items.get(index) {
+            let mut joined = self.with_strays(index);
+            joined.retain(|_| item.flag_and_argument().is_some());
+            index += 1 + joined.len();
+            items.push(joined.pop().unwrap_or(item.clone()));
+        }
+        let trailing = self.trailing.clone();
+        Self { items, trailing }
     }
 
     pub fn include_folders(&self) -> impl Iterator<Item = BString> {

@@ -1,6 +1,7 @@
 //! Turns a build into one file, doing as much of the preprocessor's work as is asked.
 //!
-//! The result is only ever a candidate: the driver says whether it still fails.
+//! The result is only ever a candidate: the driver says whether it still fails. With no driver to
+//! ask for its macros, [`surely_read`] goes by the branches that any would take.
 
 mod condition;
 mod predefined;
@@ -8,12 +9,14 @@ mod value;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
-use bstr::BString;
+use bstr::{BStr, BString};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directive::{Directive, HeaderName, Request, directives};
+use crate::language::macros::may_define_guard;
 use crate::macros::{self, Macro, Piece};
 use crate::options::{Item, Options};
 use crate::{Build, FileId, Resolver, lex};
@@ -25,6 +28,9 @@ pub(crate) use value::{Truth, Value};
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// Bytes that may be read and produced. Past this the source is reduced without expanding it.
 const FUEL: usize = 200 << 20;
+/// The same for a look at the source with no driver, which nobody expects to wait for.
+const QUICK_FUEL: usize = 8 << 20;
+const FUEL_PER_LINE: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
@@ -46,7 +52,7 @@ pub fn flatten(
     let options = Options::parse(&build.options);
     let options = options.retain(|index| options.items[index].forced_include().is_none());
     let mut flat = Build::of(
-        run(build, depth, predefined, spared)?.output,
+        run(build, depth, Some(predefined), spared)?.output,
         options.join(),
     );
     flat.includes.style = build.includes.style;
@@ -56,17 +62,25 @@ pub fn flatten(
 
 /// The names on which it depends which branches the driver takes.
 pub fn tested_names(build: &Build, predefined: &Predefined) -> Option<FxHashSet<BString>> {
-    Some(
-        run(build, Depth::Branches, predefined, None)?
-            .tested
-            .into_inner(),
-    )
+    let state = run(build, Depth::Branches, Some(predefined), None)?;
+    Some(state.tested.into_inner())
+}
+
+/// The file and offset of the first token that passes, among those that a driver reads whatever
+/// macros it has of its own.
+pub fn surely_read(build: &Build, test: impl Fn(&[u8]) -> bool) -> Option<(FileId, usize)> {
+    let mut live = run(build, Depth::Branches, None, None)?.live.into_iter();
+    let texts: FxHashMap<_, _> = build.files().map(|it| (it, build.text(it))).collect();
+    live.find_map(|(file, range)| {
+        let token = lex::significant(&texts[&file][range.clone()]).find(|it| test(it.raw))?;
+        Some((file, range.start + token.start))
+    })
 }
 
 fn run<'a>(
     build: &'a Build,
     depth: Depth,
-    predefined: &'a Predefined,
+    predefined: Option<&'a Predefined>,
     spared: Option<&'a BString>,
 ) -> Option<Preprocessor<'a>> {
     let options = Options::parse(&build.options);
@@ -78,11 +92,13 @@ fn run<'a>(
         spared,
         macros: FxHashMap::default(),
         tested: RefCell::default(),
+        doubted: FxHashSet::default(),
+        live: Vec::new(),
         read_once: FxHashSet::default(),
         open: Vec::new(),
         pending: Vec::new(),
         output: BString::default(),
-        fuel: FUEL,
+        fuel: predefined.map_or(QUICK_FUEL, |_| FUEL),
     };
     for item in &options.items {
         state.read_option(item);
@@ -102,17 +118,24 @@ enum Branch {
     /// No branch of this group has been taken yet.
     Waiting,
     Done,
+    /// This one or an earlier one may be taken.
+    InDoubt,
 }
 
 struct Preprocessor<'a> {
     build: &'a Build,
     resolver: Resolver<'a>,
     depth: Depth,
-    predefined: &'a Predefined,
+    /// `None` for a driver of which nothing is known.
+    predefined: Option<&'a Predefined>,
     spared: Option<&'a BString>,
     /// `None` for a name that was undefined, which hides the driver's macro too.
     macros: FxHashMap<Rc<[u8]>, Option<Rc<Macro>>>,
     tested: RefCell<FxHashSet<BString>>,
+    /// Macros that are set on a branch which such a driver may or may not take.
+    doubted: FxHashSet<BString>,
+    /// What such a driver reads, in order.
+    live: Vec<(FileId, Range<usize>)>,
     read_once: FxHashSet<FileId>,
     open: Vec<FileId>,
     /// Text to expand. A macro's arguments may run across conditionals, so it waits.
@@ -123,24 +146,41 @@ struct Preprocessor<'a> {
 
 impl Scope for Preprocessor<'_> {
     fn is_defined(&self, name: &[u8]) -> Truth {
-        self.definition(name).is_some().into()
+        match self.definition(name) {
+            None if self.is_in_doubt(name) => Truth::Maybe,
+            definition => definition.is_some().into(),
+        }
     }
 
     fn definition(&self, name: &[u8]) -> Option<Rc<Macro>> {
         self.tested.borrow_mut().insert(name.into());
-        self.look_up(name)
+        self.look_up(name).filter(|_| !self.is_in_doubt(name))
     }
 
     fn value(&self, name: &[u8]) -> Value {
-        Value::exactly((name == b"true").into())
+        match self.is_in_doubt(name) {
+            true => Value::ANY,
+            false => Value::exactly((name == b"true").into()),
+        }
     }
 
     fn has_feature(&self) -> Truth {
-        Truth::No
+        Truth::of(self.predefined.is_none(), true)
     }
 }
 
 impl Preprocessor<'_> {
+    fn is_in_doubt(&self, name: &[u8]) -> bool {
+        let may_be_foreign = || !self.macros.contains_key(name) && may_define_guard(name);
+        self.predefined.is_none() && (self.doubted.contains(BStr::new(name)) || may_be_foreign())
+    }
+
+    fn mark_live(&mut self, file: FileId, range: Range<usize>) {
+        if self.predefined.is_none() {
+            self.live.push((file, range));
+        }
+    }
+
     fn read_option(&mut self, item: &Item) {
         self.define(item.define().and_then(|define| Macro::from_option(&define)));
         if let Some(name) = item.undefine() {
@@ -157,15 +197,21 @@ impl Preprocessor<'_> {
 
     fn read(&mut self, file: FileId) -> Option<()> {
         let text = self.build.text(file);
-        let text = text.strip_prefix(lex::BOM).unwrap_or(&text);
+        let text = &*text;
         self.fuel = self.fuel.checked_sub(text.len() + 1)?;
         self.open.push(file);
         let mut branches = Vec::new();
-        let mut done = 0;
+        let mut done = text.len() - text.strip_prefix(lex::BOM).unwrap_or(text).len();
         for directive in directives(text) {
             let is_live = branches.iter().all(|branch| *branch == Branch::Taken);
             if is_live {
                 self.text(&text[done..directive.range.start]);
+                self.mark_live(file, done..directive.range.end);
+            } else if branches.contains(&Branch::InDoubt)
+                && (directive.is("define") || directive.is("undef"))
+            {
+                self.doubted
+                    .extend(directive.operands.first().map(|it| it.raw.into()));
             }
             done = directive.range.end;
             let handled =
@@ -175,6 +221,7 @@ impl Preprocessor<'_> {
             }
         }
         self.text(&text[done..]);
+        self.mark_live(file, done..text.len());
         self.text(b"\n");
         self.open.pop();
         branches.is_empty().then_some(())
@@ -230,8 +277,13 @@ impl Preprocessor<'_> {
         }
         let branch = branches.last_mut()?;
         *branch = match branch {
-            Branch::Waiting if self.holds(directive)? => Branch::Taken,
-            Branch::Waiting => Branch::Waiting,
+            Branch::Waiting => match self.holds(directive)? {
+                Truth::No => Branch::Waiting,
+                Truth::Maybe if self.predefined.is_none() => Branch::InDoubt,
+                // Only arithmetic that wraps is in doubt here, and a wrong guess costs one build.
+                _ => Branch::Taken,
+            },
+            Branch::InDoubt => Branch::InDoubt,
             Branch::Taken | Branch::Done => Branch::Done,
         };
         Some(true)
@@ -241,17 +293,23 @@ impl Preprocessor<'_> {
         self.macros
             .get(name)
             .cloned()
-            .unwrap_or_else(|| self.predefined.get(name))
+            .unwrap_or_else(|| self.predefined?.get(name))
     }
 
     fn expand(&self, pieces: &[Piece]) -> Option<Vec<Piece>> {
-        macros::expand(pieces, &mut |name| self.look_up(name), &mut (1 << 20)).ok()
+        macros::expand(pieces, &mut |name| self.look_up(name), &mut {
+            FUEL_PER_LINE
+        })
+        .ok()
     }
 
-    fn holds(&self, directive: &Directive) -> Option<bool> {
+    fn holds(&mut self, directive: &Directive) -> Option<Truth> {
         let mut probes = directive.probes().map(|it| self.find(it).is_some().into());
-        // Only arithmetic that wraps is in doubt here, and a wrong guess costs one build.
-        Some(holds(directive, self, &mut probes, &mut (1 << 20))? != Truth::No)
+        let mut left = FUEL_PER_LINE;
+        let truth = holds(directive, self, &mut probes, &mut left);
+        drop(probes);
+        self.fuel = self.fuel.checked_sub(FUEL_PER_LINE - left)?;
+        truth
     }
 
     fn find(&self, request: Request) -> Option<FileId> {
@@ -275,7 +333,7 @@ impl Preprocessor<'_> {
             b"define" => self.define(Macro::parse(&directive.operands)),
             b"undef" => {
                 let name = directive.operands.first()?.text();
-                keep |= self.predefined.get(&name).is_some();
+                keep |= self.predefined.is_some_and(|it| it.get(&name).is_some());
                 self.macros.insert(name.into(), None);
             }
             _ if directive.is_pragma_once() => {

@@ -4,7 +4,6 @@
 //! tries a computed include with each definition that its macros may have there.
 
 mod branches;
-mod compilers;
 mod computed;
 mod cycles;
 mod files;
@@ -17,6 +16,7 @@ use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directive::{self, Directive, HeaderName, Request};
+use crate::language::macros::{may_define, may_define_guard};
 use crate::macros::{self, Macro, Piece};
 use crate::options::{Item, Options};
 use crate::path::{self, Parts};
@@ -285,7 +285,7 @@ impl Scanner<'_, '_> {
     fn pass_over(&mut self, directive: &Directive) {
         if let Some(name) = directive.operands.first().map(|word| word.text())
             && directive.is("define")
-            && !compilers::may_define(&name)
+            && !may_define(&name)
         {
             self.knowledge.presume_own(&name);
         }
@@ -395,7 +395,7 @@ impl Scanner<'_, '_> {
         let outline = self.included.entry(file);
         let outline = outline.or_insert_with(|| Outline::of(text).into());
         if let Some(name) = &outline.guard
-            && !compilers::may_define_guard(name)
+            && !may_define_guard(name)
         {
             self.knowledge.presume_own(name);
         }

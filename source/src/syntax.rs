@@ -13,9 +13,10 @@ use std::ops::Range;
 use bstr::BString;
 
 use crate::directive::directives;
+use crate::language::is_keyword;
 use crate::lex::{self, Kind};
 
-pub use declaration::{Declarator, is_keyword, is_qualifier};
+pub use declaration::Declarator;
 pub use format::tidy;
 pub use names::Names;
 pub use tree::{Node, Shape};
@@ -142,6 +143,11 @@ impl<'a> Syntax<'a> {
     /// Empty past either end.
     pub fn at(&self, index: usize) -> &[u8] {
         self.tokens.get(index).map_or(b"", |token| &token.text)
+    }
+
+    /// The index of the token that holds this offset of the text.
+    pub fn token_at(&self, offset: usize) -> Option<usize> {
+        self.tokens.iter().position(|it| it.range.contains(&offset))
     }
 
     pub fn before(&self, index: usize) -> &[u8] {

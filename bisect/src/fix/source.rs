@@ -3,9 +3,10 @@
 use bstr::{BString, ByteSlice};
 use clrr_source::directive::directives;
 use clrr_source::edit::Edit;
+use clrr_source::language::is_qualifier;
 use clrr_source::lex::{self, Kind, Token};
 use clrr_source::log::{self, Location};
-use clrr_source::syntax::{Syntax, is_qualifier};
+use clrr_source::syntax::Syntax;
 use clrr_source::{Build, FileId};
 
 use super::{Case, Fix, Remedy, remedy};

@@ -1,8 +1,9 @@
 //! Declarations that can go, and types that can be simpler.
 
-use clrr_source::syntax::{Declarator, Node, Shape, Span, is_qualifier};
+use clrr_source::language::is_qualifier;
+use clrr_source::syntax::{Declarator, Node, Shape, Span};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 use crate::ddmin::Step;
 
 /// Everything that neither the error nor any statement depends on, however indirectly.

@@ -1,8 +1,9 @@
 //! Operands, arguments, casts and subscripts.
 
-use clrr_source::syntax::{ASSIGNMENT, Node, Shape, Span, TERNARY, is_keyword, precedence};
+use clrr_source::language::is_keyword;
+use clrr_source::syntax::{ASSIGNMENT, Node, Shape, Span, TERNARY, precedence};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 use crate::ddmin::Step;
 
 const MAX_NESTING: usize = 60;

@@ -3,7 +3,7 @@
 use clrr_source::edit;
 use clrr_source::syntax::{Node, Shape, Span};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 use crate::ddmin::Step;
 
 /// Leaves a prototype in place of each function that is called.

@@ -6,7 +6,7 @@ use clrr_source::directive::directives;
 use clrr_source::edit::Edit;
 use clrr_source::lex::{self, Kind};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 use crate::ddmin::Step;
 
 const MAX_NESTING: usize = 200;

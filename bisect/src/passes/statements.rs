@@ -1,8 +1,9 @@
 //! Statements, and the control flow around them.
 
+use clrr_source::language::address_space;
 use clrr_source::syntax::{Node, Shape};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 
 /// Each statement, and each initialiser. Declarations go once they are unused.
 pub(super) fn statements(subject: &Subject) -> Vec<Change> {
@@ -43,7 +44,7 @@ fn initialisers(subject: &Subject, node: &Node) -> Vec<Change> {
     let syntax = &subject.syntax;
     let is_constant = syntax
         .outer(node.span.clone())
-        .any(|index| syntax.at(index).ends_with(b"constant"));
+        .any(|index| address_space(syntax.at(index)) == Some(b"constant"));
     let change = |declarator: &clrr_source::syntax::Declarator| {
         let (equals, end) = (declarator.equals?, declarator.span.end);
         let zero = if syntax.is(equals + 1, "{") {

@@ -2,11 +2,12 @@
 
 use bstr::BString;
 use clrr_source::edit::Edit;
+use clrr_source::language::{is_keyword, is_qualifier};
 use clrr_source::lex::{self, Kind};
-use clrr_source::syntax::{Node, Shape, Span, is_keyword, is_qualifier};
+use clrr_source::syntax::{Node, Shape, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Change, Subject};
+use super::subject::{Change, Subject};
 use crate::ddmin::Step;
 
 pub(super) fn qualifiers(subject: &Subject) -> Vec<Change> {

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compilers::{CHANGED_BY_CPP, FIRST_VERSION, OF_OTHER_LANGUAGES, VERSIONS};
 use crate::directive::Directive;
+use crate::language::macros::{CHANGED_BY_CPP, FIRST_VERSION, OF_OTHER_LANGUAGES, VERSIONS};
 use crate::macros::Macro;
 use crate::options::{Item, Options};
 use crate::preprocess::{Scope, Truth, Value, holds};

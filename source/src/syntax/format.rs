@@ -2,7 +2,8 @@
 
 use bstr::BString;
 
-use super::{Names, Syntax, is_keyword, precedence};
+use super::{Names, Syntax, precedence};
+use crate::language::is_keyword;
 use crate::lex::{self, Kind};
 use crate::macros;
 

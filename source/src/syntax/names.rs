@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Node, Shape, Syntax, is_keyword};
+use super::{Node, Shape, Syntax};
+use crate::language::is_keyword;
 
 /// Members have one name space for the whole text, since the type before a `.` is not known.
 const MEMBER: usize = usize::MAX;
