@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use clrr_source::edit::{self, Edit};
+use clrr_source::fix::Fix;
 use clrr_source::options::Options;
 use clrr_source::{Build, Built, FileId, Header, Job, Resolver, lex};
 use similar::{Algorithm, DiffTag};
 
 use crate::ddmin::{Start, Step};
-use crate::fix::remedy;
-use crate::reduce::Reducer;
-use crate::{Fix, Halt, Oracle};
+use crate::same_failure::SameFailure;
+use crate::{Halt, Oracle, Predicate, Reducer};
 
 /// One place where the two programs differ.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -49,8 +49,8 @@ pub(crate) fn find_culprits(
     good: &Job,
 ) -> Result<Culprits, Halt> {
     let steps: Vec<_> = undos(bad, good).into_iter().map(Step::new).collect();
-    let mut reducer = Reducer::new(oracle, None, bad, outcome.clone());
-    reducer.announce("differences");
+    let mut reducer = Reducer::new(SameFailure::new(oracle, bad, outcome.clone()), bad);
+    reducer.predicate.announce("differences");
     let harmless = reducer.search(&steps, Start::Together, |chosen| {
         Some(undo(bad, good, chosen))
     })?;
@@ -62,7 +62,8 @@ pub(crate) fn find_culprits(
             .map(|undo| undo.difference.clone())
             .collect(),
         fix: Fix::new(
-            remedy("what differs from the good run", "undo those differences"),
+            "what differs from the good run",
+            "undo those differences",
             undo(bad, good, &culprits),
         ),
     })

@@ -129,7 +129,11 @@ impl Oracle {
 
     /// One build, under the full timeout.
     pub fn ask(&mut self, program: &Job) -> Result<Arc<Built>, Halt> {
-        Ok(self.ask_all(&[program], self.timeout())?.remove(0))
+        self.ask_within(program, self.timeout())
+    }
+
+    pub(crate) fn ask_within(&mut self, job: &Job, limit: Duration) -> Result<Arc<Built>, Halt> {
+        Ok(self.ask_all(&[job], limit)?.remove(0))
     }
 
     /// Whether `program` fails in any of as many builds as `tries`.

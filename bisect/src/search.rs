@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::BString;
+use clrr_source::fix::{Clues, Fix};
 use clrr_source::{Built, Ending, Job, Signature};
 
-use crate::reduce::Reducer;
-use crate::{Difference, Fix, Halt, Oracle, against, fix};
+use crate::same_failure::SameFailure;
+use crate::{Difference, Halt, Oracle, Predicate, Propose, Reducer, against, fix};
 
 /// How often a failure must repeat before it is reduced.
 const REPEATS: usize = 3;
@@ -29,7 +30,6 @@ pub enum Refusal {
     Halted(#[from] Halt),
 }
 
-#[derive(Debug)]
 pub struct Findings {
     pub signature: Signature,
     /// What the driver made of the original.
@@ -52,6 +52,7 @@ pub struct Findings {
 
 pub struct Search<'a> {
     pub oracle: &'a mut Oracle,
+    pub propose: Propose<'a>,
     /// A driver on which each step of the reduction must build.
     pub good_driver: Option<&'a mut Oracle>,
     /// A like program that builds.
@@ -59,9 +60,10 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(oracle: &'a mut Oracle) -> Self {
+    pub fn new(oracle: &'a mut Oracle, propose: Propose<'a>) -> Self {
         Self {
             oracle,
+            propose,
             good_driver: None,
             good_program: None,
         }
@@ -81,11 +83,13 @@ impl<'a> Search<'a> {
             confirmed: false,
             halted: None,
         };
-        let mut reducer = Reducer::new(self.oracle, self.good_driver, program, outcome);
-        findings.halted =
-            investigate(&mut reducer, program, self.good_program, &mut findings).err();
-        findings.other_errors = reducer.other_errors();
-        (findings.minimal, findings.minimal_outcome) = (reducer.best, reducer.outcome);
+        let mut predicate = SameFailure::new(self.oracle, program, outcome);
+        predicate.good = self.good_driver;
+        let mut reducer = Reducer::new(predicate, program);
+        let (good, propose) = (self.good_program, self.propose);
+        findings.halted = investigate(&mut reducer, program, good, propose, &mut findings).err();
+        findings.other_errors = reducer.predicate.other_errors();
+        (findings.minimal, findings.minimal_outcome) = (reducer.best, reducer.predicate.outcome);
         Ok(findings)
     }
 
@@ -124,43 +128,37 @@ fn expect_success(outcome: Arc<Built>, refusal: fn(Signature) -> Refusal) -> Res
 }
 
 fn investigate(
-    reducer: &mut Reducer,
+    reducer: &mut Reducer<SameFailure>,
     program: &Job,
     good: Option<&Job>,
+    propose: Propose,
     findings: &mut Findings,
 ) -> Result<(), Halt> {
-    let mut suggested = Vec::new();
+    let (outcome, mut proposals) = (&findings.outcome, Vec::new());
     if let Some(good) = good {
-        let culprits = against::find_culprits(reducer.oracle, program, &findings.outcome, good)?;
-        (findings.differences, suggested) = (culprits.differences, vec![culprits.fix]);
+        let culprits = against::find_culprits(reducer.predicate.oracle, program, outcome, good)?;
+        (findings.differences, proposals) = (culprits.differences, vec![culprits.fix]);
     }
-    reducer.try_barrier()?;
-    let hang_limit = reducer.limit * 2;
-    reducer.reduce_source()?;
+    reducer.predicate.try_barrier(program)?;
+    reducer.reduce()?;
 
     // Builds of the whole program are the slow ones, so a short budget is not spent on them first.
-    let mut whole = Reducer::new(reducer.oracle, None, program, findings.outcome.clone());
-    whole.try_barrier()?;
-    findings.needed_options = whole.find_needed_options()?;
+    let mut whole = SameFailure::new(reducer.predicate.oracle, program, outcome.clone());
+    whole.try_barrier(program)?;
+    findings.needed_options = Reducer::new(whole, program).find_needed_options()?;
 
-    reducer.announce("fixes");
-    let timeout = reducer.oracle.timeout();
-    let clues = fix::Clues {
+    reducer.predicate.announce("fixes");
+    let clues = Clues {
         needed_options: &findings.needed_options,
         minimal: &reducer.best,
-        limit: if findings.signature.ending == Ending::Hang {
-            hang_limit.min(timeout)
-        } else {
-            timeout
-        },
     };
-    findings.fix = fix::search(
-        reducer.oracle,
-        program,
-        &findings.outcome,
-        &clues,
-        suggested,
-    )?;
+    proposals.extend(propose(program, outcome, Some(&clues)));
+    let oracle = &mut *reducer.predicate.oracle;
+    let limit = match outcome.ending {
+        Ending::Hang => oracle.timeout().min(reducer.predicate.limit * 2),
+        _ => oracle.timeout(),
+    };
+    findings.fix = fix::search(oracle, limit, outcome.signature(), proposals, propose)?;
     findings.confirmed = reducer.confirm()?;
     Ok(())
 }

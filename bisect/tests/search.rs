@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use clrr_bisect::{Compiler, Control, Findings, Halt, Oracle, Search, ddmin};
+use clrr_analysis::rules::repairs;
+use clrr_bisect::{Compiler, Control, Findings, Halt, Oracle, Reducer, Search, ddmin};
 use clrr_source::{Build, Built, Ending, Job, Steps};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -35,7 +36,7 @@ fn is_poisoned(job: &Job) -> bool {
 }
 
 fn search(workers: Vec<Box<dyn Compiler>>, control: Control, job: &Job) -> Findings {
-    Search::new(&mut Oracle::new(workers, control))
+    Search::new(&mut Oracle::new(workers, control), &repairs)
         .run(job)
         .unwrap()
 }
@@ -123,7 +124,7 @@ fn the_line_that_differs_from_the_good_program_is_named() {
     let mut oracle = Oracle::new(vec![failing_if(is_poisoned)], Control::default());
     let search = Search {
         good_program: Some(&good),
-        ..Search::new(&mut oracle)
+        ..Search::new(&mut oracle, &repairs)
     };
     let findings = search.run(&job("-DBAD")).unwrap();
     let places: Vec<_> = findings.differences.iter().map(|one| &one.place).collect();
@@ -159,6 +160,29 @@ fn a_spent_budget_asks_nothing() {
     let mut oracle = Oracle::new(vec![failing_if(is_poisoned)], control);
     assert_eq!(oracle.ask(&job("")).unwrap_err(), Halt::OutOfTime);
     assert_eq!(oracle.builds(), 0);
+}
+
+/// Stands for "is wrong on one driver and right on another": nothing fails to build, so there is no
+/// signature to go by.
+#[test]
+fn a_program_is_reduced_under_a_predicate_that_is_no_signature() {
+    let goes_wrong = |job: &Job| is_poisoned(job) && job.units[0].options.contains_str("-cl-mad");
+    let is_valid = |job: &Job| {
+        let source = job.units[0].source();
+        source.contains_str("kernel") && source.contains_str("if")
+    };
+    let predicate = |job: &Job| Ok(goes_wrong(job) && is_valid(job));
+    let mut reducer = Reducer::new(predicate, &job("-w -cl-mad-enable -DX=1"));
+    reducer.reduce().unwrap();
+    assert!(reducer.confirm().unwrap());
+    let minimal = &reducer.best.units[0];
+    assert_eq!(minimal.options, "-cl-mad-enable");
+    let tight = minimal
+        .source()
+        .replace("\n", "")
+        .replace("\t", "")
+        .replace(" ", "");
+    assert_eq!(tight.as_bstr(), "kernela(){if(1)poison;}");
 }
 
 /// Answers a number of times, and is then lost.

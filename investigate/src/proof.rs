@@ -1,6 +1,6 @@
 //! Tries the fixes that the likely causes of a failed build suggest.
 
-use clrr_analysis::causes::FailedBuild;
+use clrr_analysis::rules::FailedBuild;
 use clrr_replay::report::{ProvedCause, Report, Verdict};
 use clrr_replay::{Edits, Replay, Target};
 

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use bstr::ByteSlice;
-use clrr_analysis::causes::Cause;
+use clrr_analysis::rules::Cause;
 use clrr_analysis::summary::{BuildDetail, Failure, Step, Summary};
 use clrr_analysis::words::{count, duration, list, ranges, shorten};
 use clrr_analysis::{Outcome, quote};

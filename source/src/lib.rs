@@ -10,6 +10,7 @@
 mod build;
 pub mod directive;
 pub mod edit;
+pub mod fix;
 mod folder;
 mod job;
 pub mod language;

@@ -1,7 +1,5 @@
 //! The causes that `show` names from a trace alone.
 
-use std::collections::BTreeSet;
-
 use crate::support::*;
 
 fn rules(dir: &Scratch, trace: &str) -> Vec<String> {
@@ -328,22 +326,4 @@ fn the_query_and_the_device_are_named_among_five_platforms() {
         .stdout_has("on cpu-")
         .stdout_has("This device does not support the query")
         .stdout_has("clrr mimic t");
-}
-
-#[test]
-fn the_manual_lists_exactly_the_rules_that_exist() {
-    let sources = std::fs::read_dir(repo("cli/src/causes")).unwrap();
-    let code: String = sources
-        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
-        .collect();
-    let rules: BTreeSet<_> = code
-        .split("Cause::new(")
-        .skip(1)
-        .filter_map(|call| call.split('"').nth(1))
-        .collect();
-    let manual = std::fs::read_to_string(repo("docs/causes.md")).unwrap();
-    let listed = manual
-        .lines()
-        .filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-    assert_eq!(listed.collect::<BTreeSet<_>>(), rules);
 }

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::devices;
-use crate::{JudgedBuild, Origin, causes};
+use crate::{JudgedBuild, Origin, rules};
+use clrr_source::Build;
 
 /// Builds with the same inputs, devices and outcome. It is never empty.
 pub(super) type Group<'a> = Vec<&'a JudgedBuild<'a>>;
@@ -112,7 +113,9 @@ pub(super) fn remarks(builds: &[BuildSummary]) -> Vec<Remark> {
     let remark = |build: &BuildSummary| {
         Some(Remark {
             call: build.call,
-            text: causes::remark_on(&build.options)?,
+            text: rules::detect(&Build::of("", build.options.clone()))
+                .next()?
+                .1,
         })
     };
     let mut remarks: Vec<Remark> = builds

@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::builds::{Group, processes_of};
 use super::devices;
 use crate::calls::Calls;
-use crate::causes::{Cause, FailedBuild, FailedCall};
 use crate::quote::one_line;
+use crate::rules::{Cause, FailedBuild, FailedCall};
 use crate::values::enum_text;
 use crate::{Analysis, Bearing, CompilerError, Origin, Outcome};
 
@@ -183,7 +183,7 @@ impl<'a> Finder<'a> {
                 .device
                 .map(|device| devices::label(&self.trace.outline.processes[build.process], device));
             failure.build = Some(BuildDetail {
-                options: facts.build.options,
+                options: facts.options.join(),
                 log: facts.log,
                 errors: facts.errors,
             });

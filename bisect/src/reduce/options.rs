@@ -8,18 +8,18 @@ use clrr_source::{Build, Job};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
-use crate::Halt;
 use crate::ddmin::{Start, Step};
+use crate::{Halt, Predicate};
 
 /// The names that a unit's source spells.
 #[derive(Default)]
-struct Vocabulary {
+struct SpelledNames {
     /// Those that a conditional tests, directly or through a macro.
     tested: FxHashSet<BString>,
     used: FxHashSet<BString>,
 }
 
-impl Vocabulary {
+impl SpelledNames {
     fn of(unit: &Build, predefined: &Predefined) -> Self {
         let mut used = FxHashSet::default();
         for file in unit.files() {
@@ -73,18 +73,18 @@ impl Simplification {
     }
 }
 
-impl Reducer<'_> {
+impl<P: Predicate> Reducer<P> {
     /// Drops the options that the whole program fails without, and gives those that it needs.
     /// Include folders and the values that the source reads are not in question.
     pub fn find_needed_options(&mut self) -> Result<Vec<BString>, Halt> {
-        self.announce("options");
+        self.predicate.announce("options");
         let mut needed = Vec::new();
         for slot in 0..self.best.option_strings().len() {
-            let vocabulary = match self.best.units.get(slot).cloned() {
-                Some(unit) => Vocabulary::of(&unit, &self.predefined(&unit)?),
-                None => Vocabulary::default(),
+            let names = match self.best.units.get(slot).cloned() {
+                Some(unit) => SpelledNames::of(&unit, &self.predicate.predefined(&unit)?),
+                None => SpelledNames::default(),
             };
-            let in_question = |item: &Item| !vocabulary.takes_for_granted(item);
+            let in_question = |item: &Item| !names.takes_for_granted(item);
             self.drop_options(slot, &in_question)?;
             let kept = self
                 .best
@@ -97,8 +97,8 @@ impl Reducer<'_> {
         Ok(needed)
     }
 
-    pub fn reduce_options(&mut self) -> Result<(), Halt> {
-        self.announce("options");
+    pub(super) fn reduce_options(&mut self) -> Result<(), Halt> {
+        self.predicate.announce("options");
         for slot in 0..self.best.option_strings().len() {
             self.drop_options(slot, &|_| true)?;
             self.simplify_options(slot)?;

@@ -1,18 +1,18 @@
 //! The order in which the source is cut down.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use clrr_source::directive::directives;
 use clrr_source::edit::{self, Edit};
 use clrr_source::options::Options;
-use clrr_source::preprocess::{self, Depth, Predefined};
+use clrr_source::preprocess::{self, Depth};
 use clrr_source::syntax::{identifiers, tidy};
-use clrr_source::{Build, Ending, FileId, Job, lex};
+use clrr_source::{Build, FileId, Job, lex, log};
 use rustc_hash::FxHashSet;
 
 use super::Reducer;
-use crate::Halt;
 use crate::ddmin::{Start, Step};
 use crate::passes::{self, Pass, Subject};
+use crate::{Halt, Predicate};
 
 const TRIVIAL_SOURCE: &str = "kernel void k() {}\n";
 /// Above this size, trying each token costs more builds than it is worth.
@@ -31,9 +31,10 @@ fn with_text(program: &Job, (unit, file): Text, text: BString) -> Job {
     changed
 }
 
-impl Reducer<'_> {
-    pub fn reduce_source(&mut self) -> Result<(), Halt> {
-        self.announce("source");
+impl<P: Predicate> Reducer<P> {
+    /// Cuts down the sources, headers and options as far as it can.
+    pub fn reduce(&mut self) -> Result<(), Halt> {
+        self.predicate.announce("source");
         self.drop_units()?;
         for unit in 0..self.best.units.len() {
             let is_trivial = self.error_place().is_none() && self.offer_trivial(unit)?;
@@ -43,7 +44,7 @@ impl Reducer<'_> {
         }
         self.until_stuck(Self::coarse_round)?;
         self.reduce_options()?;
-        if self.target.ending != Ending::Hang {
+        if !self.predicate.hints().is_slow {
             self.until_stuck(Self::fine_round)?;
         }
         self.run_everywhere(&[passes::SPELLING])?;
@@ -57,7 +58,7 @@ impl Reducer<'_> {
     /// Around a macro that the error points at, a lost token gives the same message for another reason.
     fn tries_tokens(&self) -> bool {
         self.best.size() <= MAX_BYTES_FOR_TOKENS
-            && self.target.ending != Ending::Hang
+            && !self.predicate.hints().is_slow
             && self.blamed_define().is_none()
     }
 
@@ -124,21 +125,13 @@ impl Reducer<'_> {
         Ok(taken)
     }
 
-    pub(super) fn predefined(&mut self, build: &Build) -> Result<Predefined, Halt> {
-        let Some(probe) = preprocess::probe(build) else {
-            return Ok(Predefined::default());
-        };
-        Ok(Predefined::from_log(&self.oracle.ask(&Job::of(probe))?.log))
-    }
-
     /// Does as much of the preprocessor's work as leaves the failure in place.
     fn flatten(&mut self, unit: usize) -> Result<(), Halt> {
-        self.announce("preprocessing");
+        self.predicate.announce("preprocessing");
         let build = self.best.units[unit].clone();
-        let predefined = self.predefined(&build)?;
+        let predefined = self.predicate.predefined(&build)?;
         let blamed = self.blamed_define();
-        // Errors that the driver had left unsaid may show now.
-        self.lenient = self.other_errors() > 0;
+        self.predicate.expect_hidden_errors(true);
         for depth in [Depth::Macros, Depth::Branches, Depth::Includes] {
             if let Some(flat) = preprocess::flatten(&build, depth, &predefined, blamed.as_ref())
                 && self.offer_flat(unit, flat)?
@@ -146,7 +139,7 @@ impl Reducer<'_> {
                 break;
             }
         }
-        self.lenient = false;
+        self.predicate.expect_hidden_errors(false);
         Ok(())
     }
 
@@ -231,7 +224,7 @@ impl Reducer<'_> {
     }
 
     fn run(&mut self, pass: &Pass, text: Text) -> Result<(), Halt> {
-        self.announce(pass.activity);
+        self.predicate.announce(pass.activity);
         let base = self.best.clone();
         let content = base.units[text.0].text(text.1);
         let error_at = self
@@ -258,19 +251,12 @@ impl Reducer<'_> {
 
     /// The words that the error quotes, or all its words if it quotes none, and the kernel's name.
     fn mentioned_names(&self) -> FxHashSet<BString> {
-        let error = self.target.error.as_bytes();
-        let quoted: Vec<&[u8]> = error.split_str("'").skip(1).step_by(2).collect();
-        let parts = if quoted.is_empty() {
-            vec![error]
-        } else {
-            quoted
-        };
-        let words = parts
-            .into_iter()
-            .flat_map(|part| part.split(|&byte| !lex::is_word(byte)));
-        words
-            .map(BString::from)
-            .chain(self.best.kernel.clone())
-            .collect()
+        let message = self.predicate.hints().message;
+        let mut parts: Vec<&[u8]> = log::quoted(message.as_bytes()).collect();
+        if parts.is_empty() {
+            parts.push(message.as_bytes());
+        }
+        let words = parts.into_iter().flat_map(lex::words).map(BString::from);
+        words.chain(self.best.kernel.clone()).collect()
     }
 }

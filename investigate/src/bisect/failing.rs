@@ -1,6 +1,6 @@
 //! Finds the driver and the build that fail, or says why there are none.
 
-use clrr_analysis::causes::{FailedBuild, LookAlike};
+use clrr_analysis::rules::{FailedBuild, LookAlike};
 use clrr_analysis::{Analysis, words};
 use clrr_bisect::{Halt, Oracle, Refusal};
 use clrr_replay::DeviceName;

@@ -100,6 +100,7 @@ impl Investigation<'_> {
         let mut good_driver = good.as_ref().map(|target| workers.single(target));
         let search = Search {
             oracle: &mut failing.oracle,
+            propose: &clrr_analysis::rules::repairs,
             good_driver: good_driver.as_mut(),
             good_program: good_program.as_ref(),
         };

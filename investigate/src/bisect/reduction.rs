@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 use clrr_analysis::CompilerError;
-use clrr_analysis::causes::LookAlike;
-use clrr_bisect::{Difference, Findings, Halt, Remedy};
+use clrr_analysis::rules::LookAlike;
+use clrr_bisect::{Difference, Findings, Halt};
 use clrr_replay::{DeviceName, Target};
+use clrr_source::fix::Remedy;
 use clrr_source::{Ending, Job, Signature};
 use serde::Serialize;
 
