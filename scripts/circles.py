@@ -10,6 +10,7 @@ Module = tuple[str, ...]
 
 NOISE = re.compile(r'//.*|r#"(?s:.*?)"#|\'"\'|"(?:\\(?s:.)|[^"\\])*"')
 TESTS = re.compile(r"#\[cfg\((?:all\()?test\b.*\n(?:pub )?mod \w+ \{(?s:.*)")
+ITEM = r"(?<![\w'*])(?:struct|enum|trait|type|fn|const|static|macro_rules!)"
 USE = re.compile(r"\buse ([^;]+);")
 PATH = re.compile(r"(?<![\w:$])\w+(?:::\w+)+")
 
@@ -58,7 +59,7 @@ class Crate:
         inner = self.own_module(module, (first,))
         if inner is not None:
             return self.home(inner, rest) if rest else inner
-        defines = rf"\b(?:struct|enum|trait|type|fn|const|static|macro_rules!) {re.escape(first)}\b"
+        defines = rf"{ITEM} {re.escape(first)}\b"
         if first == "*" or re.search(defines, self.code[module]):
             return module
         for name, used in self.uses[module]:

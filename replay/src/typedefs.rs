@@ -3,8 +3,9 @@
 use bstr::BString;
 use clrr_source::Build;
 use clrr_source::directive::directives;
+use clrr_source::language::is_qualifier;
 use clrr_source::options::Options;
-use clrr_source::syntax::{Node, Shape, Span, Syntax, is_qualifier};
+use clrr_source::syntax::{Node, Shape, Span, Syntax};
 use rustc_hash::FxHashMap;
 
 use crate::compare::Element;

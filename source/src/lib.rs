@@ -2,15 +2,18 @@
 //!
 //! [`scan_includes`] gathers what a build could read, which makes a [`Build`] stand alone.
 //! [`Build::lay_out`] puts it on disk for a driver, and [`Build::write_folder`] for a person.
-//! [`log`] reads what the driver answered. [`preprocess`] and [`syntax`] read the language itself.
+//! [`log`] reads what the driver answered. [`preprocess`] and [`syntax`] read the language itself,
+//! whose words are in [`language`].
 
 #![deny(unsafe_code)]
 
 mod build;
 pub mod directive;
 pub mod edit;
+pub mod fix;
 mod folder;
 mod job;
+pub mod language;
 mod layout;
 pub mod lex;
 pub mod log;

@@ -4,7 +4,6 @@
 //! tries a computed include with each definition that its macros may have there.
 
 mod branches;
-mod compilers;
 mod computed;
 mod cycles;
 mod files;
@@ -13,21 +12,23 @@ mod knowledge;
 use std::path::Path;
 use std::rc::Rc;
 
+use branches::{Branches, guard_of};
 use bstr::{BString, ByteSlice};
+use computed::Expansions;
+use knowledge::{Knowledge, Ways};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directive::{self, Directive, HeaderName, Request};
+use crate::language::macros::{may_define, may_define_guard};
 use crate::macros::{self, Macro, Piece};
 use crate::options::{Item, Options};
 use crate::path::{self, Parts};
 use crate::preprocess::Truth;
 use crate::search::{SearchPath, WORKING_DIRECTORY, find_embedded};
 use crate::{Build, FileId, Header, Includes, PathStyle, Resolver};
-use branches::{Branches, guard_of};
-use computed::Expansions;
+
 pub use files::Files;
 pub(crate) use files::{MAX_FILE_BYTES, read_regular_file};
-use knowledge::{Knowledge, Ways};
 
 const MAX_TOTAL_BYTES: usize = 256 << 20;
 const MAX_HEADERS: usize = 4096;
@@ -303,7 +304,7 @@ impl Scanner<'_, '_> {
     fn pass_over(&mut self, directive: &Directive) {
         if let Some(name) = directive.operands.first().map(|word| word.text())
             && directive.is("define")
-            && !compilers::may_define(&name)
+            && !may_define(&name)
         {
             self.knowledge.presume_own(&name);
         }
@@ -413,7 +414,7 @@ impl Scanner<'_, '_> {
         let outline = self.included.entry(file);
         let outline = outline.or_insert_with(|| Outline::of(text).into());
         if let Some(name) = &outline.guard
-            && !compilers::may_define_guard(name)
+            && !may_define_guard(name)
         {
             self.knowledge.presume_own(name);
         }

@@ -4,7 +4,6 @@
 
 mod declaration;
 mod format;
-mod keywords;
 mod names;
 mod tree;
 
@@ -14,11 +13,11 @@ use std::ops::Range;
 use bstr::BString;
 
 use crate::directive::directives;
+use crate::language::is_keyword;
 use crate::lex::{self, Kind};
 
 pub use declaration::Declarator;
 pub use format::tidy;
-pub use keywords::{is_keyword, is_qualifier};
 pub use names::Names;
 pub use tree::{Node, Shape};
 
@@ -144,6 +143,11 @@ impl<'a> Syntax<'a> {
     /// Empty past either end.
     pub fn at(&self, index: usize) -> &[u8] {
         self.tokens.get(index).map_or(b"", |token| &token.text)
+    }
+
+    /// The index of the token that holds this offset of the text.
+    pub fn token_at(&self, offset: usize) -> Option<usize> {
+        self.tokens.iter().position(|it| it.range.contains(&offset))
     }
 
     pub fn before(&self, index: usize) -> &[u8] {

@@ -2,11 +2,12 @@
 
 use bstr::BString;
 use clrr_format::{Outline, Trace};
+use clrr_source::Build;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::devices;
-use crate::{JudgedBuild, Origin, Returned, causes};
+use crate::{JudgedBuild, Origin, Returned, rules};
 
 /// Builds with the same inputs, devices and outcome. It is never empty.
 pub(super) type Group<'a> = Vec<&'a JudgedBuild<'a>>;
@@ -113,7 +114,9 @@ pub(super) fn remarks(builds: &[BuildSummary]) -> Vec<Remark> {
     let remark = |build: &BuildSummary| {
         Some(Remark {
             call: build.call,
-            text: causes::remark_on(&build.options)?,
+            text: rules::detect(&Build::of("", build.options.clone()))
+                .next()?
+                .1,
         })
     };
     let mut remarks: Vec<Remark> = builds

@@ -1,7 +1,7 @@
 //! Tells declarations from other statements, and finds the names that they declare.
 
-use super::keywords::{is_keyword, is_qualifier, starts_statement};
 use super::{Span, Syntax};
+use crate::language::{is_keyword, is_qualifier, starts_statement};
 
 /// One name of a declaration, with what belongs to it alone.
 #[derive(Clone, Debug)]
