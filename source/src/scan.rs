@@ -8,30 +8,32 @@ mod computed;
 mod cycles;
 mod files;
 mod knowledge;
+mod outline;
+mod store;
 
 use std::path::Path;
 use std::rc::Rc;
 
-use branches::{Branches, guard_of};
+use branches::Branches;
 use bstr::{BString, ByteSlice};
 use computed::Expansions;
 use knowledge::{Knowledge, Ways};
+use outline::Outline;
 use rustc_hash::{FxHashMap, FxHashSet};
+use store::Store;
 
 use crate::directive::{self, Directive, HeaderName, Request};
 use crate::language::macros::{may_define, may_define_guard};
 use crate::macros::{self, Macro, Piece};
 use crate::options::{Item, Options};
-use crate::path::{self, Parts};
+use crate::path;
 use crate::preprocess::Truth;
 use crate::search::{SearchPath, WORKING_DIRECTORY, find_embedded};
 use crate::{Build, FileId, Header, Includes, PathStyle, Resolver};
 
 pub use files::Files;
-pub(crate) use files::{MAX_FILE_BYTES, read_regular_file};
+pub(crate) use files::read_regular_file;
 
-const MAX_TOTAL_BYTES: usize = 256 << 20;
-const MAX_HEADERS: usize = 4096;
 const MAX_LOOKUPS: usize = 200_000;
 const MAX_NAME_BYTES: usize = 4096;
 /// How often a computed include may lead to a header that defines the next one.
@@ -144,29 +146,6 @@ struct Demand {
     goes_on: bool,
 }
 
-/// All that the scan needs of a file. Some are included dozens of times, and are mostly code.
-struct Outline {
-    directives: Vec<u8>,
-    guard: Option<Rc<[u8]>>,
-    /// Whether it may bring a macro back from outside any directive.
-    pops_unseen: bool,
-}
-
-impl Outline {
-    fn of(text: &[u8]) -> Self {
-        // OpenCL C has trigraphs, of which this one can start a directive.
-        let respelled = text.contains_str("??=").then(|| text.replace("??=", "#"));
-        let text = respelled.as_deref().unwrap_or(text);
-        let lines = directive::directives(text).map(|line| &text[line.range]);
-        let directives = bstr::join("\n", lines);
-        Self {
-            guard: guard_of(&directives),
-            directives,
-            pops_unseen: text.contains_str("_Pragma") && text.contains_str("pop_macro"),
-        }
-    }
-}
-
 /// The files that different drivers may take a request to mean.
 #[derive(Default)]
 struct Found {
@@ -182,13 +161,8 @@ struct Scanner<'a, 'f> {
     source: &'a [u8],
     embedded: &'a [Header],
     result: Scan,
-    /// The texts of `result.includes.headers`, until the scan ends.
-    texts: Vec<Vec<u8>>,
-    total_bytes: usize,
-    looked_up: FxHashMap<BString, Option<usize>>,
+    store: Store,
     lookups: usize,
-    by_place: FxHashMap<Parts, usize>,
-    folders_left: FxHashSet<Parts>,
     missing: FxHashSet<BString>,
     knowledge: Knowledge,
     expansions: Expansions,
@@ -212,12 +186,8 @@ fn scan(source: &[u8], options: &[u8], embedded: &[Header], files: Files, reach:
         source,
         embedded,
         result: Scan::default(),
-        texts: Vec::new(),
-        total_bytes: 0,
-        looked_up: FxHashMap::default(),
+        store: Store::default(),
         lookups: 0,
-        by_place: FxHashMap::default(),
-        folders_left: FxHashSet::default(),
         missing: FxHashSet::default(),
         knowledge: Knowledge::new(&options),
         expansions: Expansions::default(),
@@ -332,10 +302,7 @@ impl Scanner<'_, '_> {
     /// `#pragma once` works as a guard of this name, which no macro can have.
     fn once_mark(&self, file: FileId) -> Vec<u8> {
         let key = match file {
-            FileId::Header(index) => self
-                .files
-                .style
-                .key(&self.result.includes.headers[index].path),
+            FileId::Header(index) => self.files.style.key(&self.store.headers[index].path),
             _ => format!("\0{file:?}").into(),
         };
         [b"\0", &key[..]].concat()
@@ -408,7 +375,7 @@ impl Scanner<'_, '_> {
     fn outline(&mut self, file: FileId) -> Rc<Outline> {
         let text = match file {
             FileId::Main => self.source,
-            FileId::Header(index) => &self.texts[index],
+            FileId::Header(index) => &self.store.headers[index].text,
             FileId::Embedded(index) => &self.embedded[index].text,
         };
         let outline = self.included.entry(file);
@@ -503,7 +470,7 @@ impl Scanner<'_, '_> {
         let (mut beside, mut beside_embedded) = (None, None);
         match demand.includer.file {
             FileId::Main => {}
-            FileId::Header(index) => beside = Some(&self.result.includes.headers[index].path[..]),
+            FileId::Header(index) => beside = Some(&self.store.headers[index].path[..]),
             FileId::Embedded(index) => beside_embedded = Some(&self.embedded[index].path[..]),
         }
         let mut found = Found::default();
@@ -557,62 +524,21 @@ impl Scanner<'_, '_> {
     fn look_up(&mut self, path: BString) -> Option<usize> {
         self.lookups += usize::from(!self.knowledge.follows_order());
         self.knowledge.spend(WORK_PER_LOOKUP);
-        if let Some(known) = self.looked_up.get(&path) {
-            return *known;
-        }
-        let found = self.load(&path);
-        self.looked_up.insert(path, found);
-        found
-    }
-
-    fn load(&mut self, path: &BString) -> Option<usize> {
-        if self.texts.len() >= MAX_HEADERS || self.total_bytes > MAX_TOTAL_BYTES {
-            let size = MAX_TOTAL_BYTES >> 20;
-            self.limit(format!(
-                "there are more than {MAX_HEADERS} headers or {size} MiB of them"
-            ));
-            return None;
-        }
-        let text = (self.files.read)(path)?;
-        self.total_bytes += text.len();
-        if text.len() > MAX_FILE_BYTES {
-            self.limit(format!(
-                "{path} is larger than {} MiB",
-                MAX_FILE_BYTES >> 20
-            ));
-            return None;
-        }
-        // A second spelling of a path matters only if it passes through a folder of its own.
-        let walk = self.files.style.walk(path);
-        let known = self.by_place.get(&walk.end).copied();
-        let known = known.filter(|&index| self.texts[index] == text);
-        let mut needs_folder = false;
-        for folder in walk.left {
-            needs_folder |= !walk.end.starts_with(&folder) && self.folders_left.insert(folder);
-        }
-        if known.is_some() && !needs_folder {
-            return known;
-        }
-        let index = self.texts.len();
-        self.by_place.entry(walk.end).or_insert(index);
-        self.texts.push(text);
-        self.result.includes.headers.push(Header {
-            path: path.clone(),
-            text: BString::default(),
-        });
-        Some(index)
+        let found = self.store.look_up(&mut self.files, path);
+        found.map_err(|reason| self.limit(reason)).ok()?
     }
 
     fn finish(mut self) -> Scan {
-        if let Some(index) = cycles::find(self.texts.len(), &self.unguarded) {
-            let path = &self.result.includes.headers[index].path;
+        if let Some(index) = cycles::find(self.store.headers.len(), &self.unguarded) {
+            let path = &self.store.headers[index].path;
             self.limit(format!("{path} is part of an include cycle with no guard"));
         }
         let includes = &mut self.result.includes;
-        for (index, text) in self.texts.into_iter().enumerate() {
+        includes.headers = self.store.headers;
+        for (index, header) in includes.headers.iter_mut().enumerate() {
             // Of a header that is only asked about, it matters only that it exists.
-            if self.included.contains_key(&FileId::Header(index)) {
-                includes.headers[index].text = text.into();
+            if !self.included.contains_key(&FileId::Header(index)) {
+                header.text.clear();
             }
         }
         includes.style = self.files.style;
