@@ -116,14 +116,13 @@ pub(crate) fn judge<'t>(builds: &[RecordedBuild<'t>], course: Course) -> Vec<Jud
 impl<'t> JudgedBuild<'t> {
     /// A failed build counts even if the application went on, as many fall back to the CPU in silence.
     fn bearing_of(&self, call: &Call, course: Course, was_mended: bool) -> Bearing {
-        let Some(status) = call.status else {
+        if call.status.is_none() {
             return Bearing {
                 outcome: Outcome::InFlight,
                 matters: true,
             };
-        };
-        let is_allowed_for = self.origin() == Origin::Binary
-            || (call.number == self.call.number && MISUSES.contains(&status));
+        }
+        let is_allowed_for = self.origin() == Origin::Binary || self.was_called_wrongly();
         // A run that ends badly after a failed build from source most likely does so for it.
         let went_on = course.went_on_after(call.number)
             && (is_allowed_for || matches!(course.end, RunEnd::Well | RunEnd::Unknown));
@@ -135,6 +134,10 @@ impl<'t> JudgedBuild<'t> {
             },
             matters: !(was_mended || (is_allowed_for && went_on)),
         }
+    }
+
+    pub fn was_called_wrongly(&self) -> bool {
+        self.call.status.is_some_and(|it| MISUSES.contains(&it))
     }
 
     pub fn origin(&self) -> Origin {

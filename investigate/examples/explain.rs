@@ -9,7 +9,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let analysis = Analysis::of(&trace)?;
 
     for failure in Summary::of(&analysis, &path)?.failures {
-        println!("call {}: {}", failure.call, failure.headline());
+        let aside = if failure.bearing.matters {
+            ""
+        } else {
+            " (allowed for)"
+        };
+        println!("call {}: {}{aside}", failure.call, failure.headline());
         for cause in failure.causes {
             println!("  {} {}", cause.claim, cause.advice);
         }

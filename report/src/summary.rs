@@ -256,9 +256,12 @@ fn other_failures(out: &mut Passage, summary: &Summary) {
     let others = &summary.failures[usize::from(summary.main_failure().is_some())..];
     let (serious, survived) = others.split_at(others.partition_point(|it| it.bearing.matters));
     let limit = Limit::unless_json(OTHER_FAILURES);
-    let line = |failure| headline(summary, failure);
+    let line = |failure: &Failure| match failure.build.as_ref().and_then(|it| it.errors.first()) {
+        Some(error) => phrase!("{}: {}", headline(summary, failure), name(&error.message)),
+        None => headline(summary, failure),
+    };
     out.list(Tone::Bad.on("Also"), serious.iter().map(line), limit, 1);
-    out.list("Carried on", survived.iter().map(line), limit, 1);
+    out.list("Carried on", survived.iter().map(line), limit, 2);
 }
 
 fn caveats(out: &mut Passage, summary: &Summary) {

@@ -91,6 +91,24 @@ fn an_error_that_the_application_carried_on_from_is_listed_as_that() {
 }
 
 #[test]
+fn a_build_that_was_retried_is_listed_with_its_error() {
+    let scenes = compile("cc", "../verdicts/scenes", "scenes", &["-lOpenCL", "-lm"]);
+    let dir = Scratch::new();
+    dir.record("t", &scenes)
+        .arg("retry")
+        .on(Driver::Oclgrind)
+        .run()
+        .exits(0);
+    dir.clrr("show t")
+        .run()
+        .stdout_has("Carried on")
+        .stdout_has("'vendor_trick'")
+        .stdout_lacks("Failed");
+    let bisect = dir.clrr("bisect t -o out").on(Driver::Oclgrind);
+    bisect.run().exits(1).stdout_has("--call 6");
+}
+
+#[test]
 fn a_crash_is_placed_inside_or_outside_a_call() {
     let dir = Scratch::new();
     for (mode, finding) in [

@@ -15,6 +15,14 @@ pub(super) const LESS_PRECISION: &str = "some arithmetic has fewer bits than bef
 /// Words in the names of options that steer arithmetic.
 const ARITHMETIC: [&str; 7] = ["math", "mad", "zero", "precision", "round", "fp", "fma"];
 
+/// Whether these options set the language's version, and the source asks about it.
+fn switches_code(job: &Job, options: &str) -> bool {
+    let asks =
+        |text: &[u8]| text.contains_str("__OPENCL_C_VERSION__") || text.contains_str("__opencl_c_");
+    let mut units = job.units.iter();
+    options.contains("-cl-std") && units.any(|unit| unit.files().any(|file| asks(&unit.text(file))))
+}
+
 /// Removes `items` from one of the job's option strings.
 pub(super) fn removal(job: &Job, slot: usize, items: &[&Item]) -> Fix {
     let options = job.options(slot);
@@ -23,7 +31,7 @@ pub(super) fn removal(job: &Job, slot: usize, items: &[&Item]) -> Fix {
     let program = job.with_options(slot, &kept);
     let fix = Fix::new(&names, format!("remove {names}"), program);
     let is_macro = |item: &&Item| item.define().is_some() || item.undefine().is_some();
-    if items.iter().any(is_macro) {
+    if items.iter().any(is_macro) || switches_code(job, &names) {
         fix.risking(OTHER_CODE)
     } else if ARITHMETIC.iter().any(|word| names.contains(word)) {
         fix.risking(OTHER_ROUNDING)
@@ -58,7 +66,10 @@ impl FailedBuild<'_> {
         let mut options = self.options.retain(sets_another);
         options.push(flag);
         let program = self.with_options(&options);
-        Some(Fix::new(cause, format!("build with {flag}"), program))
+        let mut fix = Fix::new(cause, format!("build with {flag}"), program);
+        fix.risks
+            .extend(switches_code(&self.job, flag).then_some(OTHER_CODE));
+        Some(fix)
     }
 
     pub(super) fn edit_files(&self, edits: impl Fn(FileId, &[u8]) -> Vec<Edit>) -> Job {

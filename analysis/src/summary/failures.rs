@@ -64,14 +64,22 @@ fn key(
 }
 
 impl Failure {
-    fn of(call: &Call, process: usize, calls: &Calls, bearing: Bearing) -> Failure {
+    fn of(
+        trace: &Analysis,
+        call: &Call,
+        process: usize,
+        calls: &Calls,
+        bearing: Bearing,
+    ) -> Failure {
         let query = call
             .query()
             .map(|query| enum_text(query.into()).into_owned());
         let kernel = calls
             .kernel_name(call.named(Arg::kernel).handle())
             .map(|name| one_line(name));
-        let about = query.or(kernel);
+        let asked_for = trace.content(call.named(Arg::kernel_name)).ok();
+        let asked_for = asked_for.filter(|it| !it.is_empty());
+        let about = query.or(kernel).or(asked_for.map(|it| one_line(&it)));
         Failure {
             key: key(call.function, call.status, &about, ""),
             call: call.number,
@@ -150,28 +158,25 @@ impl<'a> Finder<'a> {
             .presenters
             .entry(process)
             .or_insert_with(|| Calls::of(self.trace, process));
-        Failure::of(call, process, calls, bearing)
+        Failure::of(self.trace, call, process, calls, bearing)
     }
 
     fn failed_build(&mut self, group: &Group, bearing: Bearing, examine: bool) -> Result<Failure> {
         let build = group[0];
-        let kernel = build
-            .failed_kernel()
-            .map(|call| call.named(Arg::kernel_name));
-        let about = kernel.map(|name| one_line(&self.trace.content(name).unwrap_or_default()));
-        let error = build
-            .signature(self.trace)
-            .map(|it| it.error)
-            .unwrap_or_default();
         let mut failure = Failure {
-            key: key(build.call.function, build.status(), &about, error),
-            about,
             call: build.call.number,
             count: group.len() as u64,
             processes: processes_of(group),
             made_from: Some(build.origin()),
             ..self.failure(build.telling_call(), build.process, bearing)
         };
+        if build.failed_kernel().is_none() {
+            // With no error to go by, as after a crash, only the same inputs are the same fault.
+            let error = build.signature(self.trace).map(|it| it.error.to_string());
+            let error = error.filter(|it| !it.is_empty());
+            let error = error.unwrap_or_else(|| build.identity().to_string());
+            failure.key = key(build.call.function, build.status(), &None, error);
+        }
         if examine {
             let facts = FailedBuild::of(self.trace, build)?;
             if failure.bearing.matters {

@@ -48,16 +48,19 @@ pub(super) fn steps(trace: &Analysis, main: Option<&Failure>, path: &Path) -> Ve
         }
         Some(Failure {
             made_from: Some(Origin::Source | Origin::Programs),
+            call,
             ..
-        }) => {
-            let folder = bisect_folder(path);
-            vec![
-                step(
-                    format!("clrr bisect {name} -o {folder}"),
-                    "shrink it, and find a fix",
-                ),
-                replay,
-            ]
+        }) if trace
+            .build_at(*call)
+            .is_some_and(|it| !it.was_called_wrongly()) =>
+        {
+            let mut bisect = format!("clrr bisect {name} -o {}", bisect_folder(path));
+            // By itself, bisect takes the last.
+            let last = trace.distinct_builds().filter(|it| it.matters()).last();
+            if last.is_some_and(|it| it.call.number != *call) {
+                bisect += &format!(" --call {call}");
+            }
+            vec![step(bisect, "shrink it, and find a fix"), replay]
         }
         Some(failure)
             if failure.bearing.outcome == Outcome::Fatal

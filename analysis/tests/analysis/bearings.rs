@@ -105,6 +105,47 @@ fn a_key_outlasts_call_numbers_paths_and_lines_but_not_another_error() {
 }
 
 #[test]
+fn a_missing_kernel_has_the_key_of_its_name_however_the_run_ends() {
+    let key = |name, exit| {
+        let mut run = Run::default();
+        let program = run.build("a", "", "");
+        run.kernel(program, name, CL_INVALID_KERNEL_NAME);
+        run.kernel(program, "k", CL_SUCCESS);
+        summary(&run, exit).failures.remove(0).key
+    };
+    assert_eq!(key("fast", WELL), key("fast", BADLY));
+    assert_ne!(key("fast", WELL), key("wide", WELL));
+}
+
+#[test]
+fn builds_that_give_no_error_are_told_apart_by_their_inputs() {
+    let key = |source| {
+        let mut run = Run::default();
+        let source = [(Arg::strings, text(source))];
+        let program = run.ok(clCreateProgramWithSource, Handle::NULL, &source);
+        run.call(clBuildProgram, program, &[], None);
+        summary(&run, Some(Exit::Signal(11))).failures.remove(0).key
+    };
+    assert_eq!(key("a"), key("a"));
+    assert_ne!(key("a"), key("b"));
+}
+
+#[test]
+fn the_suggested_bisect_is_of_the_failure_that_is_shown() {
+    let next = |run: &Run| summary(run, BADLY).next.remove(0).command;
+    let mut run = Run::default();
+    let program = run.ok(clCreateProgramWithSource, Handle::NULL, &[]);
+    run.call(clBuildProgram, program, &[], Some(CL_INVALID_VALUE));
+    assert_eq!(next(&run), "clrr dump t --range 1-2");
+
+    let mut run = Run::default();
+    run.build("a", "", ERROR);
+    assert_eq!(next(&run), "clrr bisect t -o t.bisect");
+    run.build("b", "", ERROR);
+    assert_eq!(next(&run), "clrr bisect t -o t.bisect --call 2");
+}
+
+#[test]
 fn a_run_that_was_told_to_stop_did_not_crash() {
     for (exit, end) in [
         (Exit::Signal(15), RunEnd::Stopped),

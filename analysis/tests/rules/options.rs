@@ -34,6 +34,10 @@ fn stray_word() {
     rule.explains_and_fixes(&words, "`int` is taken", "-DT=\"unsigned int\"");
     let lone = refused("-w fast", "Invalid build option: fast");
     rule.explains_and_fixes(&lone, "`fast` in the options", "-w");
+    let flag = refused("-DA=1 cl-mad-enable", "Invalid build option: cl-mad-enable");
+    rule.explains_and_fixes(&flag, "is not an option", "-DA=1");
+    let closed = refused("-DM=\"a b\" fast", "Invalid build option: fast");
+    rule.explains_and_fixes(&closed, "is not an option", "-DM=\"a b\"");
     rule.is_silent(&refused("-I my dir", "Invalid build option: dir"));
 }
 
@@ -85,6 +89,22 @@ fn unknown_option() {
         [["floating-point results may differ"]]
     );
     rule.is_silent(&refused("-cl-fast", "Invalid build option: -cl-fast-math"));
+}
+
+#[test]
+fn another_language_version_is_a_risk_if_the_source_asks_for_it() {
+    let asks = "#if __OPENCL_C_VERSION__ >= 200\n#endif";
+    for (source, risks) in [(asks, 1), (KERNEL, 0)] {
+        let facts = logged(
+            source,
+            "-cl-std=CL2.0",
+            "Invalid build option: -cl-std=CL2.0",
+        );
+        let removed = Tested("language-version").each(&facts, |fix| fix.risks.len());
+        assert_eq!(removed, [risks]);
+        let changed = Tested("dialect").each(&facts, |fix| fix.risks.len());
+        assert_eq!(changed, [risks; 2]);
+    }
 }
 
 #[test]

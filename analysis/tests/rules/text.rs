@@ -15,6 +15,10 @@ fn missing_newline() {
         rule.explains(&facts, &format!("`{line}` has no newline"));
         assert_eq!(rule.sources(&facts), [format!("{line}\n{KERNEL}")]);
     }
+    let mut facts = of(["// head", "int a = 12"]);
+    facts.job.units[0].strings.push("34;".into());
+    assert_eq!(rule.sources(&facts)[0], "// head\nint a = 1234;");
+    assert_eq!(rule.each(&facts, |fix| fix.risks.len()), [0, 1]);
     rule.gives_no_cause(&of(["#define N ", "4\n"]));
     rule.is_silent(&of(["#define N 4\n", KERNEL]));
 }
@@ -36,6 +40,14 @@ fn decimal_comma() {
     let facts = error("float a = ^R;", "-DR=0,25f -DSIZES=1,2", message);
     rule.explains_and_fixes(&facts, "to get `0.25f`", "-DR=0.25f -DSIZES=1,2");
     assert_eq!(rule.each(&facts, |fix| fix.risks.len()), [0, 1]);
+    let both = error(
+        "float a = ^R; int d[] = {D};",
+        "-DR=0,25f -DD=16,8",
+        message,
+    );
+    rule.explains_and_fixes(&both, "to get `0.25f`", "-DR=0.25f -DD=16,8");
+    let bare = error("a = f(^R);", "-DR=0,25 -DD=16,8", "too many arguments");
+    rule.explains_and_fixes(&bare, "to get `0.25`", "-DR=0.25 -DD=16,8");
     let defined = error("#define R 0,25f\nfloat a = ^R;", "-DSIZES=1,2", message);
     let cause = rule.explains(&defined, "the macro `R` at kernel.cl:1");
     assert_eq!(cause.fixed_options, None);
@@ -51,6 +63,23 @@ fn missing_semicolon() {
         "expected ';' after top level declarator",
     );
     assert_eq!(rule.sources(&facts), ["int a = 1;\nint b;"]);
+    for (source, risks) in [
+        ("a = 1^ }", 0),
+        ("a = 1^ return;", 0),
+        ("a = 1^ real b;", 0),
+        ("a = 1^\nb += 2;", 0),
+        ("a = 1^\nf(b);", 0),
+        ("a = 1^ b;", 1),
+        ("a = 1^ sin(b);", 1),
+        ("a = 1^\nb * 2;", 1),
+    ] {
+        let facts = error(source, "", "expected ';' after expression");
+        assert_eq!(
+            rule.each(&facts, |fix| fix.risks.len()),
+            [risks],
+            "{source}"
+        );
+    }
     rule.is_silent(&error("int a = (1^;", "", "expected ')'"));
 }
 

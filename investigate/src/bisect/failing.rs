@@ -101,15 +101,21 @@ pub fn find(
         }
         passed.push(target.name());
     }
-    let what = if suspects[0].build.failed() {
-        "the failure does not reproduce"
-    } else {
-        "no build fails"
+    let (first, passed) = (suspects[0].build, words::list(&passed, 8));
+    let elsewhere = "Try another driver, with --icd FILE or --all-devices";
+    let allowed_for = trace
+        .distinct_builds()
+        .find(|it| it.failed() && !it.matters() && it.is_from_source());
+    let reason = match (first.call.number, allowed_for.map(|it| it.call.number)) {
+        (call, _) if first.was_called_wrongly() => format!(
+            "the program builds on {passed}. Call {call} was refused for its arguments, which `clrr show` prints"
+        ),
+        _ if first.failed() => format!("the failure does not reproduce on {passed}. {elsewhere}"),
+        (_, Some(call)) => format!(
+            "no build that matters fails on {passed}. The application allowed for the failure of call {call}, which --call {call} reduces"
+        ),
+        _ => format!("no build fails on {passed}. {elsewhere}"),
     };
-    let reason = format!(
-        "{what} on {}. Try another driver, with --icd FILE or --all-devices",
-        words::list(&passed, 8)
-    );
     Ok(Err(Unreduced {
         verdict: Verdict::NotReproduced,
         reason,

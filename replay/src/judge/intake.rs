@@ -166,6 +166,10 @@ impl<'a> DeviceJudge<'a> {
                 verdict.verdict = Verdict::CannotBeJudged;
                 verdict.reason = Some(format!("the driver does not get past it to call {asked}"));
             }
+            // A worker may die just after the call has returned, and a call has one verdict.
+            self.report
+                .calls
+                .retain(|it| it.call != call || it.count > 1);
             self.report.calls.push(verdict);
         } else {
             let said = here.stderr;

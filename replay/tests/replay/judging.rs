@@ -143,6 +143,16 @@ fn a_death_is_charged_to_the_call_in_flight() {
 }
 
 #[test]
+fn a_call_that_returns_just_before_the_worker_dies_has_one_verdict() {
+    let recording = Recording::of(CL_SUCCESS, CL_INVALID_VALUE);
+    let findings = [built(CL_SUCCESS, ""), finish(CL_INVALID_VALUE, CL_SUCCESS)];
+    let played = pass(findings, died(FINISH, Ending::Signal(6)));
+    let report = judge_pass(&recording, played, NEVER_BLIND);
+    let verdicts: Vec<_> = report.calls.iter().map(|it| it.verdict).collect();
+    assert_eq!(verdicts, [Verdict::FailsDifferently]);
+}
+
+#[test]
 fn what_a_kernel_may_have_caused_passes_only_on_the_recorded_data() {
     let recording = Recording::of(CL_SUCCESS, CL_OUT_OF_RESOURCES);
     let passes = || {

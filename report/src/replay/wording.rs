@@ -1,7 +1,7 @@
 //! Verdicts and outcomes in words.
 
 use clrr_analysis::words::count;
-use clrr_replay::report::{CallEnd, Conclusion, Verdict};
+use clrr_replay::report::{CallEnd, Conclusion, Fate, Verdict};
 use clrr_source::Ending;
 
 use crate::document::{Phrase, Tone, code, phrase};
@@ -47,17 +47,24 @@ pub fn explained(
         matches!(a.ending, Ending::Status(_)) && (a.ending, &a.kernel) == (b.ending, &b.kernel)
     };
     let (was, is) = (|it| ending(it, false), |it| ending(it, true));
+    let past = |then| match then {
+        &CallEnd {
+            status: Fate::NeverReturned,
+            ..
+        } => phrase!(": it had {}", was(then)),
+        _ => phrase!(": it was {}", was(then)),
+    };
     let mut text = verdict(judged, carried_on);
     text += match (judged, recorded, here) {
         (Verdict::SameSuccess, ..) | (_, None, _) => Phrase::default(),
         (Verdict::NewFailure, _, Some(here)) => phrase!(": {}", is(here)),
         (_, Some(then), Some(here)) if returned_alike(then, here) => phrase!(": {}", is(here)),
-        (Verdict::PassesHere, Some(then), _) => phrase!(": it was {}", was(then)),
+        (Verdict::PassesHere, Some(then), _) => past(then),
         (_, Some(then), Some(here)) => {
             phrase!(": {} here, {} in the recording", is(here), was(then))
         }
         (_, Some(then), None) if then.is_success() => Phrase::default(),
-        (_, Some(then), None) => phrase!(": it was {}", was(then)),
+        (_, Some(then), None) => past(then),
     };
     if carried_on {
         text += " (the application carried on, so this is no failure)";

@@ -8,12 +8,14 @@ rule! {
     repair(Spelling): "Join it to its `-D`, or remove it",
 }
 
-/// The first stray word, unless it is part of a folder, and the `-D` option just before it.
+/// The first stray word, unless it is part of a folder, and the `-D` option that it goes on.
 fn stray<'a>(facts: &'a FailedBuild) -> Option<(&'a Item, Option<&'a Item>)> {
     let items = &facts.options.items;
     let position = items.iter().position(Item::is_stray)?;
     let before = items[..position].last();
-    let define = before.filter(|item| item.define().is_some());
+    // A closing quote ends a value, and `cl-…` is a flag that lost its dash.
+    let is_flag = items[position].text.starts_with(b"cl-");
+    let define = before.filter(|it| it.define().is_some() && !it.text.ends_with(b"\"") && !is_flag);
     let is_folder = before.and_then(Item::include_folder).is_some();
     (!is_folder).then_some((&items[position], define))
 }

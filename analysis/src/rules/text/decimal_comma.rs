@@ -63,14 +63,20 @@ fn explain(facts: &FailedBuild) -> Option<Explanation> {
     )
 }
 
-/// `1,2` may be a list, so at first it stays unless the failing line uses it.
+/// `1,2` may be a list, so at first it stays unless nothing else on the failing line is at fault.
 fn repair(facts: &FailedBuild) -> Option<Vec<Fix>> {
     let line = facts.error_line();
+    let is_used = |name: &[u8]| lex::has_word(&line, name);
+    let defines = facts.options.defines().filter(|it| is_used(&it.name));
+    let is_only_suspect = defines
+        .filter_map(|it| comma_number(&it.value?).map(drop))
+        .count()
+        == 1;
     let pointed = |item: &Item, spares_lists: bool| {
         let (define, mut item) = (item.define()?, item.clone());
         let number = comma_number(define.value.as_ref()?)?;
         item.replace(number, &number.replace(",", "."));
-        let is_sure = is_suffixed(number) || lex::has_word(&line, &define.name);
+        let is_sure = is_suffixed(number) || (is_only_suspect && is_used(&define.name));
         (is_sure || !spares_lists).then_some(item.text)
     };
     let [sure, all] = [true, false].map(|spares_lists| {

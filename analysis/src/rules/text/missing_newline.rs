@@ -82,14 +82,29 @@ fn explain(facts: &FailedBuild) -> Option<Explanation> {
     )
 }
 
+/// Whether a token of code begins in one string and ends in the next.
+fn share_a_token(string: &[u8], next: &[u8]) -> bool {
+    let last = string.lines().next_back().unwrap_or_default();
+    let joined = [last, next.lines().next().unwrap_or_default()].concat();
+    let spans_seam = |token: Token| token.start < last.len() && last.len() < token.end();
+    !last.trim_ascii_start().starts_with(b"#") && lex::significant(&joined).any(spans_seam)
+}
+
 fn repair(facts: &FailedBuild) -> Option<Vec<Fix>> {
-    let mut program = facts.job.clone();
-    for unit in &mut program.units {
-        let earlier = unit.strings.iter_mut().rev().skip(1);
-        let unended = earlier.filter(|string| !string.ends_with(b"\n"));
-        unended.for_each(|string| string.push(b'\n'));
-    }
-    let cause =
-        "source strings with no newlines, so that a directive or a comment swallows those after it";
-    Fix::new(cause, "end each source string with a newline", program).alone()
+    let [whole, split] = [false, true].map(|splits_tokens| {
+        let mut program = facts.job.clone();
+        for strings in program.units.iter_mut().map(|unit| &mut unit.strings) {
+            for next in 1..strings.len() {
+                let string = &strings[next - 1];
+                if !string.ends_with(b"\n") && (splits_tokens || !share_a_token(string, &strings[next])) {
+                    strings[next - 1].push(b'\n');
+                }
+            }
+        }
+        let cause = "source strings with no newlines, so that a directive or a comment swallows those after it";
+        Fix::new(cause, "end each source string with a newline", program)
+    });
+    let risk = "a word or number that was made of two strings becomes two";
+    let split = (split.program != whole.program).then(|| split.risking(risk).guessed());
+    Some([whole].into_iter().chain(split).collect())
 }
