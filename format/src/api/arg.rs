@@ -8,7 +8,7 @@ macro_rules! names {
 
         impl Arg {
             pub const fn name(self) -> &'static str {
-                [$(stringify!($name)),*][self as usize]
+                match self { $(Self::$name => stringify!($name)),* }
             }
         }
     };
