@@ -71,14 +71,16 @@ impl<'t> Deref for JudgedBuild<'t> {
     }
 }
 
+/// The source, binary or IL that a program was made from.
+pub(crate) fn input_of(creation: Option<&Call>) -> Option<&Value> {
+    let mut given = creation.into_iter().flat_map(|call| &call.args);
+    given.find(|value| value.content_length().is_some())
+}
+
 /// Equal for builds of the same text, binary or programs, whatever their options.
 fn material<'t>(build: &RecordedBuild<'t>) -> (Function, &'t Value) {
-    let mut given = build.creation.into_iter().flat_map(|call| &call.args);
-    let content = given.find(|value| value.content_length().is_some());
-    (
-        build.call.function,
-        content.unwrap_or(build.call.named(Arg::programs)),
-    )
+    let input = input_of(build.creation).unwrap_or(build.call.named(Arg::programs));
+    (build.call.function, input)
 }
 
 /// Judges the builds of one process.

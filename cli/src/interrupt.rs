@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -14,7 +14,7 @@ static ASKED_TO_STOP: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub fn live() -> MutexGuard<'static, Vec<PathBuf>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    clrr_format::lock(&LIVE)
 }
 
 /// Another thread may still be adding files.

@@ -139,7 +139,7 @@ fn assert_all_agree(dir: &Scratch, driver: Driver) -> Option<u64> {
 
 #[test]
 fn in_every_scene() {
-    let scenes = compile("cc", "../verdicts/scenes", "scenes", &["-lOpenCL", "-lm"]);
+    let scenes = scenes();
     for (words, matters) in [
         ("optional_kernel", false),
         ("retry", false),

@@ -92,7 +92,7 @@ fn an_error_that_the_application_carried_on_from_is_listed_as_that() {
 
 #[test]
 fn a_build_that_was_retried_is_listed_with_its_error() {
-    let scenes = compile("cc", "../verdicts/scenes", "scenes", &["-lOpenCL", "-lm"]);
+    let scenes = scenes();
     let dir = Scratch::new();
     dir.record("t", &scenes)
         .arg("retry")

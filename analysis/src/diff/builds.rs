@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 use clrr_format::api::Arg;
-use clrr_format::{Call, Result, StoredIncludes, Value};
+use clrr_format::{Result, StoredIncludes, Value};
 use clrr_source::KERNEL_FILE;
 use rustc_hash::FxHashSet;
 
 use super::changes::Section;
 use super::pairs::{key, pair_up};
 use super::side::Side;
+use crate::builds::input_of;
 use crate::words::{list, size};
 use crate::{JudgedBuild, quote};
 
@@ -26,13 +27,6 @@ struct Compared<'a> {
     outcome: String,
 }
 
-fn input_of(creation: Option<&Call>) -> &Value {
-    let mut inputs = creation.into_iter().flat_map(|call| &call.args);
-    inputs
-        .find(|value| value.content_length().is_some())
-        .unwrap_or(&Value::Null)
-}
-
 impl<'a> Compared<'a> {
     fn of(side: &'a Side<'a>, build: &'a JudgedBuild<'a>) -> Result<Self> {
         let trace = side.trace;
@@ -44,10 +38,8 @@ impl<'a> Compared<'a> {
         kernels.retain(|name| !name.is_empty());
         Ok(Compared {
             side,
-            input: input_of(build.creation),
-            options: side
-                .noise
-                .remove_from(&trace.content(build.call.named(Arg::options))?),
+            input: input_of(build.creation).unwrap_or(&Value::Null),
+            options: side.noise.remove_from(&build.options(trace)?),
             includes: trace
                 .stored_includes(build.call.input_attachment())?
                 .unwrap_or_default(),
@@ -77,11 +69,12 @@ impl<'a> Compared<'a> {
             .parts(self.build.call.named(Arg::header_names))?;
         let embedded = names.into_iter().zip(&self.build.header_creations);
         Ok(on_disk
-            .chain(
-                embedded.map(|(name, creation)| {
-                    (name.unwrap_or_default(), input_of(*creation).clone())
-                }),
-            )
+            .chain(embedded.map(|(name, creation)| {
+                (
+                    name.unwrap_or_default(),
+                    input_of(*creation).cloned().unwrap_or_default(),
+                )
+            }))
             .collect())
     }
 
@@ -200,8 +193,7 @@ fn compare_pair(pair @ [a, b]: [&Compared; 2]) -> Result<Section> {
     }
     if a.outcome != b.outcome && section.changes.len() == 1 {
         // With nothing else to explain it, even a scratch path may.
-        let options =
-            |side: &Compared| side.side.trace.content(side.build.call.named(Arg::options));
+        let options = |side: &Compared| side.build.options(side.side.trace);
         section.options([options(a)?, options(b)?]);
     }
     Ok(section)

@@ -6,7 +6,7 @@ use bstr::BString;
 use clrr_format::api::{Arg, Class, Function};
 use clrr_format::{Call, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::builds::{Group, processes_of};
 use super::devices;
@@ -30,7 +30,8 @@ pub struct Failure {
     pub processes: Vec<usize>,
     #[serde(flatten)]
     pub bearing: Bearing,
-    pub function: &'static str,
+    #[serde(serialize_with = "by_name")]
+    pub function: Function,
     /// The query that was asked, or the kernel that was named.
     pub about: Option<String>,
     pub status: Option<Returned>,
@@ -50,6 +51,10 @@ pub struct BuildDetail {
     pub options: BString,
     pub log: BString,
     pub errors: Vec<CompilerError>,
+}
+
+fn by_name<S: Serializer>(function: &Function, out: S) -> std::result::Result<S::Ok, S::Error> {
+    out.serialize_str(function.name())
 }
 
 fn key(
@@ -86,7 +91,7 @@ impl Failure {
             count: 1,
             processes: vec![process + 1],
             bearing,
-            function: call.function.name(),
+            function: call.function,
             about,
             status: call.status.map(Returned),
             device: None,

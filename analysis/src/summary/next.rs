@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use clrr_format::api::Function;
 use serde::Serialize;
 
 use super::builds::cached_programs;
@@ -35,11 +36,12 @@ pub(super) fn steps(trace: &Analysis, main: Option<&Failure>, path: &Path) -> Ve
         )
     };
     let is_binary = |failure: &Failure| {
-        failure.made_from == Some(Origin::Binary) || failure.function == "clCreateProgramWithBinary"
+        failure.made_from == Some(Origin::Binary)
+            || failure.function == Function::clCreateProgramWithBinary
     };
     let mut steps = match main {
         _ if trace.outline.calls() == 0 => Vec::new(),
-        Some(failure) if failure.function == "clGetPlatformIDs" => vec![step(
+        Some(failure) if failure.function == Function::clGetPlatformIDs => vec![step(
             "clrr devices".into(),
             "list the drivers, on the machine where it failed",
         )],
@@ -64,7 +66,7 @@ pub(super) fn steps(trace: &Analysis, main: Option<&Failure>, path: &Path) -> Ve
         }
         Some(failure)
             if failure.bearing.outcome == Outcome::Fatal
-                && failure.function.starts_with("clGet") =>
+                && failure.function.name().starts_with("clGet") =>
         {
             vec![
                 step(

@@ -38,9 +38,9 @@ pub fn register(writer: &mut Writer, outcome: Outcome, callback: Option<&BuildCa
         (Returns::New(Kind::Svm), _) => {
             let handle = recorder.handles.reserve(Kind::Svm);
             recorder.data.regions.add_allocation(
-                outcome.result as usize,
+                outcome.result,
+                call.named(Arg::size),
                 Allocation {
-                    length: call.named(Arg::size) as usize,
                     handle,
                     is_on_device: call.function == Function::clDeviceMemAllocINTEL,
                 },

@@ -2,7 +2,6 @@
 //!
 //! The driver cannot be asked at that point, as it has not yet accepted the object.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use clrr_format::api::Function::*;
@@ -12,6 +11,7 @@ use opencl_sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handles::Handles;
+use super::spans::Spans;
 use crate::call::{Outcome, Own, RawCall, structure};
 
 #[derive(Default)]
@@ -20,8 +20,8 @@ pub struct Facts {
     levels_in_origin: Mutex<FxHashSet<Handle>>,
     /// Of each mutable command, by its address.
     dimensions: Mutex<FxHashMap<u64, usize>>,
-    /// The length and the handle of a buffer, by its device address.
-    buffers: Mutex<BTreeMap<u64, (u64, Handle)>>,
+    /// By their device addresses.
+    buffers: Mutex<Spans<Handle>>,
 }
 
 impl Facts {
@@ -35,9 +35,7 @@ impl Facts {
 
     /// The buffer that holds a device address, and the offset into it.
     pub fn buffer_at(&self, address: u64) -> Option<(Handle, u64)> {
-        let buffers = lock(&self.buffers);
-        let (start, (length, buffer)) = buffers.range(..=address).next_back()?;
-        (address - start < *length).then_some((*buffer, address - start))
+        lock(&self.buffers).find(address)
     }
 
     /// Follows a call that succeeded, once its objects have their handles.
@@ -106,12 +104,7 @@ impl Facts {
             (buffer, start) = (parent, start.checked_sub(ask(buffer, CL_MEM_OFFSET)?)?);
         }
         let length = ask(buffer, CL_MEM_SIZE)?;
-        let mut buffers = lock(&self.buffers);
-        // What it overlaps has been released.
-        buffers
-            .extract_if(start..start.saturating_add(length), |_, _| true)
-            .for_each(drop);
-        buffers.insert(start, (length, handles.get(buffer)));
+        lock(&self.buffers).insert(start, length, handles.get(buffer));
         Some(())
     }
 }

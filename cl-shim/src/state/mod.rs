@@ -8,6 +8,7 @@ mod handles;
 pub mod process;
 pub mod programs;
 mod recorder;
+mod spans;
 mod start;
 mod thread;
 mod writer;

@@ -10,6 +10,11 @@ pub fn program(name: &str) -> PathBuf {
     compile("cc", name, name, &["-lOpenCL"])
 }
 
+/// Small runs whose right verdict is known.
+pub fn scenes() -> PathBuf {
+    compile("cc", "../verdicts/scenes", "scenes", &["-lOpenCL", "-lm"])
+}
+
 /// Compiles `tests/programs/NAME.c` to a file named `output`. `flags` follow the source.
 pub fn compile(compiler: &str, name: &str, output: &str, flags: &[&str]) -> PathBuf {
     let folder = repo("tests/programs");

@@ -1,6 +1,5 @@
 //! Host addresses that a driver handed out: SVM allocations and mappings.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use clrr_format::api::{Role, Shape};
@@ -9,6 +8,7 @@ use opencl_sys::CL_MEM_USE_HOST_PTR;
 use rustc_hash::FxHashMap;
 
 use crate::call::RawCall;
+use crate::state::spans::Spans;
 use crate::system::Pointer;
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,6 @@ pub struct Mapping {
 
 #[derive(Clone, Copy)]
 pub struct Allocation {
-    pub length: usize,
     pub handle: Handle,
     /// Whether the host cannot read it.
     pub is_on_device: bool,
@@ -31,8 +30,7 @@ pub struct Allocation {
 
 #[derive(Default)]
 pub struct Regions {
-    /// By start.
-    allocations: Mutex<BTreeMap<usize, Allocation>>,
+    allocations: Mutex<Spans<Allocation>>,
     /// By memory object (0 for SVM) and address, as one region can be mapped several times.
     mappings: Mutex<FxHashMap<(u64, usize), Stack>>,
 }
@@ -56,32 +54,22 @@ pub fn as_pair(address: u64, located: Option<(Handle, u64)>) -> [u64; 2] {
 }
 
 impl Regions {
-    /// It replaces any freed allocations that it overlaps.
-    pub fn add_allocation(&self, start: usize, allocation: Allocation) {
-        let mut allocations = lock(&self.allocations);
-        allocations
-            .extract_if(start..start.saturating_add(allocation.length), |_, _| true)
-            .for_each(drop);
-        allocations.insert(start, allocation);
+    pub fn add_allocation(&self, start: u64, length: u64, allocation: Allocation) {
+        lock(&self.allocations).insert(start, length, allocation);
     }
 
     /// Only if it is still that allocation: another thread may have got the address since.
     pub fn remove_allocation(&self, start: usize, handle: Handle) {
-        lock(&self.allocations)
-            .extract_if(start..=start, |_, found| found.handle == handle)
-            .for_each(drop);
+        lock(&self.allocations).remove_if(start as u64, |found| found.handle == handle);
     }
 
-    /// The allocation that holds `address`, and the offset in it.
-    fn find(&self, address: usize) -> Option<(Allocation, usize)> {
-        let allocations = lock(&self.allocations);
-        let (start, allocation) = allocations.range(..=address).next_back()?;
-        (address - start < allocation.length).then_some((*allocation, address - start))
+    fn find(&self, address: usize) -> Option<(Allocation, u64)> {
+        lock(&self.allocations).find(address as u64)
     }
 
     pub fn locate(&self, address: usize) -> Option<(Handle, u64)> {
         let (allocation, offset) = self.find(address)?;
-        Some((allocation.handle, offset as u64))
+        Some((allocation.handle, offset))
     }
 
     /// What stands for the argument at `position`, which may be host memory, if it is an
@@ -93,7 +81,7 @@ impl Regions {
             Role::HostInit(flags, _) if call.word(flags) & CL_MEM_USE_HOST_PTR != 0 => true,
             _ => allocation.is_on_device,
         };
-        stands_in.then_some(Value::Pointer(allocation.handle, offset as u64))
+        stands_in.then_some(Value::Pointer(allocation.handle, offset))
     }
 
     pub fn pointer(&self, address: usize) -> Option<Value> {

@@ -5,7 +5,7 @@ mod object;
 
 use std::cell::OnceCell;
 use std::ffi::{CStr, c_char};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bstr::{BString, ByteSlice};
 use clrr_analysis::with_messages;
@@ -317,13 +317,13 @@ static MESSAGES: Mutex<Vec<BString>> = Mutex::new(Vec::new());
 const MOST_MESSAGES: usize = 100;
 
 pub fn take_messages() -> Vec<BString> {
-    std::mem::take(&mut MESSAGES.lock().unwrap_or_else(PoisonError::into_inner))
+    std::mem::take(&mut clrr_format::lock(&MESSAGES))
 }
 
 /// The context callback that feeds [`take_messages`].
 pub fn message_callback() -> u64 {
     unsafe extern "system" fn keep(text: *const c_char, _: usize, _: usize, _: usize) {
-        let mut messages = MESSAGES.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut messages = clrr_format::lock(&MESSAGES);
         if !text.is_null() && messages.len() < MOST_MESSAGES {
             // SAFETY: the driver passes a C string.
             messages.push(unsafe { CStr::from_ptr(text) }.to_bytes().into());
